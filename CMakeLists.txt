@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.22)
+project(lora-mcts VERSION 0.1.0 LANGUAGES CXX)
+
+option(LORA_WORKER "Build the GPU worker, which needs the CUDA Toolkit and PyTorch" ON)
+option(LORA_TESTS "Build the tests, which need GoogleTest" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(Threads REQUIRED)
+
+include(cmake/embed.cmake)
+# First, so that its few slow files compile beside all the others.
+if(LORA_WORKER)
+  include(cmake/worker.cmake)
+endif()
+
+# The library lora_<folder>: every source in the folder, and the libraries that it builds on.
+function(add_layer folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(lora_${folder} STATIC ${sources})
+  target_include_directories(lora_${folder} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(lora_${folder} PUBLIC ${ARGN})
+endfunction()
+
+add_layer(ir fmt::fmt Boost::headers)
+add_layer(transforms lora_ir nlohmann_json::nlohmann_json)
+add_layer(codegen lora_ir)
+add_layer(evaluator lora_transforms lora_codegen Threads::Threads)
+add_layer(mcts lora_evaluator)
+add_layer(cli lora_mcts Boost::program_options)
+
+file(GLOB runtime_files CONFIGURE_DEPENDS codegen/runtime/*)
+embed(lora_codegen runtime_files.hpp ${runtime_files})
+embed(lora_evaluator load_check_script.hpp "${PROJECT_SOURCE_DIR}/evaluator/load_check.py")
+
+target_compile_definitions(lora_cli PUBLIC
+  LORA_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}" LORA_PYTHON="${Python3_EXECUTABLE}")
+add_executable(lora-mcts cli/main.cpp)
+target_link_libraries(lora-mcts PRIVATE lora_cli)
+target_compile_definitions(lora-mcts PRIVATE LORA_VERSION="${PROJECT_VERSION}")
+
+if(LORA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

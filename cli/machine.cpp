@@ -1,0 +1,52 @@
+#include "cli/machine.hpp"
+
+#include "evaluator/cost_model.hpp"
+#include "evaluator/gpu_evaluator.hpp"
+
+namespace lora::cli {
+
+using namespace evaluator;
+
+namespace {
+
+bool runs_on(const ir::Target& target, const protocol::Card& card) {
+  return target.capability <= card.capability && target.shared_bytes <= card.shared_bytes;
+}
+
+const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted) {
+  const auto newest =
+      std::find_if(ir::kTargets.rbegin(), ir::kTargets.rend(), [&](const ir::Target& each) {
+        return runs_on(each, card) && (wanted == nullptr || wanted == &each);
+      });
+  require(newest != ir::kTargets.rend(),
+          "the {} (sm_{}) cannot run code for {}; the library plan is in place", card.name,
+          card.capability, wanted != nullptr ? wanted->name : "any target");
+  return *newest;
+}
+
+}  // namespace
+
+const ir::Target& default_target() { return *find_named(ir::kTargets, "sm_86"); }
+
+Machine::Machine(const SearchOptions& options, const Deadline& deadline) {
+  const fs::path worker = fs::read_symlink("/proc/self/exe").replace_filename("lora-mcts-worker");
+  worker_ =
+      std::make_unique<WorkerClient>(Command{worker}, options.run_folder / "worker.log", deadline);
+  const protocol::Card card = worker_->card();
+  if (card.name.empty()) {
+    worker_.reset();
+    empty_.target = options.target != nullptr ? options.target : &default_target();
+    empty_.card = empty_.target->card;
+    empty_.predicted = true;
+    evaluator_ = std::make_unique<CostModel>(*empty_.target, empty_.sizes);
+  } else {
+    empty_.target = &target_for(card, options.target);
+    empty_.card = card.name;
+    evaluator_ = std::make_unique<GpuEvaluator>(Compiler{LORA_NVCC, card.capability}, *worker_,
+                                                empty_, options.seed);
+  }
+}
+
+Command Machine::python() { return {LORA_PYTHON}; }
+
+}  // namespace lora::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/search_options.hpp"
+#include "evaluator/worker_client.hpp"
+
+namespace lora::cli {
+
+/// What this machine lets a search measure with: its GPU, or else the cost model.
+class Machine {
+ public:
+  /// Refuses a target that the card cannot run.
+  Machine(const SearchOptions& options, const evaluator::Deadline& deadline);
+
+  /// A trace with no plans yet, for the target and the card.
+  const transforms::Trace& empty_trace() const { return empty_; }
+  evaluator::Evaluator& evaluator() const { return *evaluator_; }
+
+  /// Null with no GPU.
+  evaluator::WorkerClient* gpu() const { return worker_.get(); }
+
+  static evaluator::Command python();
+
+ private:
+  std::unique_ptr<evaluator::WorkerClient> worker_;
+  transforms::Trace empty_;
+  std::unique_ptr<evaluator::Evaluator> evaluator_;
+};
+
+/// The target when there is no card to ask: the course's.
+const ir::Target& default_target();
+
+}  // namespace lora::cli

@@ -1,0 +1,129 @@
+// One call of the operator: its checked arguments, and what can be done with them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "codegen/runtime/guard.hpp"
+#include "codegen/runtime/torch_host.hpp"
+
+namespace lora::runtime {
+
+/// A survey in flight on the current stream.
+class Survey {
+ public:
+  explicit Survey(Guard guard) : guard_(std::move(guard)) {
+    const std::vector<Task> tasks = guard_.tasks();
+    int64_t blocks = 0;
+    for (const Task& task : tasks) blocks += task.blocks();
+    findings_ = at::empty({blocks, sizeof(Finding)}, at::dtype(at::kByte).pinned_memory(true));
+    launch_survey(tasks, findings(), at::cuda::getCurrentCUDAStream());
+    C10_CUDA_KERNEL_LAUNCH_CHECK();
+    done_.record();
+  }
+
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+
+  // The kernel writes to `findings_`, which must outlive it.
+  ~Survey() {
+    if (!finished_) cudaEventSynchronize(done_);
+  }
+
+  const Guard& finish() {
+    if (!finished_) {
+      done_.synchronize();
+      guard_.learn(findings());
+      finished_ = true;
+    }
+    return guard_;
+  }
+
+ private:
+  Finding* findings() const { return static_cast<Finding*>(findings_.data_ptr()); }
+
+  Guard guard_;
+  at::Tensor findings_;
+  at::cuda::CUDAEvent done_;
+  bool finished_ = false;
+};
+
+class Call {
+ public:
+  /// Throws an error that names the argument, if one has the wrong type, device or shape.
+  Call(const Operator& op, std::vector<at::Tensor> inputs) : op_(op), inputs_(std::move(inputs)) {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const Shape& shape = op.inputs[i];
+      at::Tensor& input = inputs_[i];
+      TORCH_CHECK(input.defined() && input.layout() == at::kStrided, shape.name,
+                  " must be a dense tensor");
+      TORCH_CHECK(input.scalar_type() == at::kFloat, shape.name, " must have dtype float32, not ",
+                  input.scalar_type());
+      TORCH_CHECK(input.is_cuda(), shape.name, " must be on a CUDA device, not ", input.device());
+      TORCH_CHECK(input.device() == device(), shape.name, " is on the device ", input.device(),
+                  ", but ", op.inputs[0].name, " is on ", device());
+      TORCH_CHECK(input.dim() == 2, shape.name, " must be a matrix, but has the shape ",
+                  input.sizes());
+      bind(shape, input, 0);
+      bind(shape, input, 1);
+      if (input.is_neg()) input = input.resolve_neg();
+      matrices_.push_back(matrix_of(input));
+    }
+  }
+
+  at::Device device() const { return inputs_.front().device(); }
+  const std::vector<at::Tensor>& inputs() const { return inputs_; }
+  const std::map<std::string, int64_t>& sizes() const { return sizes_; }
+
+  /// Whether the sizes and the layout are those that plans were made and checked for. The library
+  /// picks its kernels, and so its rounding, by alignment too.
+  bool suits_plans() const {
+    for (const auto& [name, size] : sizes_) {
+      if (size < op_.min_size || size > op_.max_size) return false;
+    }
+    return std::all_of(inputs_.begin(), inputs_.end(), [](const at::Tensor& input) {
+      return input.is_contiguous() && reinterpret_cast<uintptr_t>(input.data_ptr()) % 256 == 0;
+    });
+  }
+
+  at::Tensor run(Run steps, bool poison = false, std::function<bool()> verdict = {}) const {
+    TorchHost host(device(), poison, std::move(verdict));
+    at::Tensor output =
+        host.allocate_tensor(Type::kF32, size(op_.output.rows), size(op_.output.cols));
+    if (output.numel() > 0) steps(host, matrices_.data(), matrix_of(output));
+    return output;
+  }
+
+  Guard guard() const { return {op_.formula, matrices_}; }
+
+  /// The rms of a sample of each input. Waits for the stream.
+  at::Tensor glance() const {
+    const auto count = static_cast<int64_t>(matrices_.size());
+    at::Tensor typical = at::empty({count}, at::dtype(at::kFloat).pinned_memory(true));
+    const at::cuda::CUDAStream stream = at::cuda::getCurrentCUDAStream();
+    launch_glance(matrices_, typical.data_ptr<float>(), stream);
+    C10_CUDA_KERNEL_LAUNCH_CHECK();
+    stream.synchronize();
+    return typical;
+  }
+
+ private:
+  int64_t size(const Extent& extent) const {
+    return extent.name != nullptr ? sizes_.at(extent.name) : extent.fixed;
+  }
+
+  void bind(const Shape& shape, const at::Tensor& input, int dimension) {
+    const Extent& extent = dimension == 0 ? shape.rows : shape.cols;
+    if (extent.name != nullptr) sizes_.emplace(extent.name, input.size(dimension));
+    TORCH_CHECK(input.size(dimension) == size(extent), shape.name, " must have ", size(extent),
+                dimension == 0 ? " rows" : " columns", ", but has the shape ", input.sizes());
+    TORCH_CHECK(size(extent) <= INT32_MAX, shape.name, " has a size above ", INT32_MAX);
+  }
+
+  const Operator& op_;
+  std::vector<at::Tensor> inputs_;
+  std::vector<Matrix> matrices_;
+  std::map<std::string, int64_t> sizes_;
+};
+
+}  // namespace lora::runtime

@@ -1,0 +1,46 @@
+#include "evaluator/compiler.hpp"
+
+#include <sstream>
+
+#include "evaluator/process.hpp"
+
+namespace lora::evaluator {
+namespace {
+
+constexpr Seconds kTimeLimit{120};
+
+}  // namespace
+
+Library Compiler::compile(const std::string& source, const Deadline& deadline) const {
+  Library library;
+  const fs::path& folder = library.folder.path();
+  const fs::path log = folder / "nvcc.log";
+  write_atomically(folder / "core.cu", source);
+  // Unique symbols would pin the library in the worker, and a second CUDA runtime would cost it
+  // memory.
+  Process process(
+      {"env", "TMPDIR=" + folder.string(), nvcc, "-std=c++17", "-O3", "-shared", "-cudart=shared",
+       fmt::format("-gencode=arch=compute_{0},code=sm_{0}", capability),
+       "-Xcompiler=-fPIC,-fno-gnu-unique", folder / "core.cu", "-o", library.path()},
+      log);
+  const Deadline limit = deadline.within(kTimeLimit);
+  if (const auto failure = process.finish(limit)) {
+    if (limit.passed()) throw Rejection{Rejection::Kind::kTimeout, "nvcc " + *failure};
+    throw Rejection{Rejection::Kind::kCompile,
+                    fmt::format("nvcc {}: {}", *failure, first_error(log))};
+  }
+  return library;
+}
+
+std::string first_error(const fs::path& log) {
+  std::istringstream lines(read_file(log));
+  std::string last;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("error:") != std::string::npos || line.find("error   :") != std::string::npos)
+      return line;
+    if (!line.empty()) last = line;
+  }
+  return last;
+}
+
+}  // namespace lora::evaluator

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "evaluator/evaluator.hpp"
+#include "evaluator/files.hpp"
+
+namespace lora::evaluator {
+
+/// A compiled core. Its files are removed with it.
+struct Library {
+  ScratchFolder folder;
+
+  fs::path path() const { return folder.path() / "core.so"; }
+};
+
+struct Compiler {
+  std::string nvcc;
+  int capability = 0;  ///< Of the card that will run the code, such as 90.
+
+  /// Throws a Rejection with the compiler's first error.
+  Library compile(const std::string& source, const Deadline& deadline) const;
+};
+
+/// The first line of a tool's log that reports an error, or else its last line.
+std::string first_error(const fs::path& log);
+
+}  // namespace lora::evaluator

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "evaluator/deadline.hpp"
+#include "transforms/trace.hpp"
+
+namespace lora::evaluator {
+
+/// Why a candidate has no speedup.
+struct Rejection {
+  enum class Kind { kCompile, kCrash, kTimeout, kWrong, kStepsAside };
+
+  Kind kind;
+  std::string reason;
+
+  std::string_view kind_name() const {
+    constexpr std::array kNames{"does not compile", "crashes", "times out", "is wrong",
+                                "steps aside"};
+    return kNames.at(static_cast<size_t>(kind));
+  }
+};
+
+struct Measurement {
+  double speedup = 0;
+  std::optional<Rejection> rejection{};
+};
+
+struct Confirmation {
+  transforms::Speedup speedup{};  ///< Over PyTorch eager.
+  transforms::Speedup gain{};     ///< Over the incumbent.
+  std::optional<Rejection> rejection{};
+};
+
+/// Whether a plan is timed as it ships, or with neither its self-check nor its guard.
+enum class Checks { kAsShipped, kBypassed };
+
+/// What the search knows of the hardware. Both methods may be called from many threads at once.
+class Evaluator {
+ public:
+  virtual ~Evaluator() = default;
+
+  /// A quick figure for one plan, on its own workload.
+  virtual Measurement measure(const transforms::PlanTrace& plan, Checks checks,
+                              const Deadline& deadline) = 0;
+
+  /// Checks a whole file thoroughly, and times it afresh beside the file that it would replace.
+  virtual Confirmation confirm(const transforms::Trace& challenger,
+                               const transforms::Trace& incumbent,
+                               const transforms::Workload& workload, const Deadline& deadline) = 0;
+};
+
+}  // namespace lora::evaluator

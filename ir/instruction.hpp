@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "ir/type.hpp"
+
+namespace lora::ir {
+
+/// How one axis of a tile is dealt to a warp: each of `lanes` lanes takes `run` adjacent elements,
+/// and the pattern repeats. A lane's place in it is `lane / stride % lanes`.
+struct Spread {
+  int run = 1;
+  int lanes = 1;
+  int stride = 1;
+
+  constexpr int period() const { return run * lanes; }
+  bool operator==(const Spread&) const = default;
+};
+
+/// The layout of an instruction's operand. Its registers step through the rows first.
+struct Fragment {
+  Spread rows, cols;
+};
+
+/// How an instruction's operands reach it.
+enum class Feed {
+  kScalars,   ///< Each thread loads what its own outputs need.
+  kGathered,  ///< Each lane loads its part of a fragment from shared memory.
+  kMatrices,  ///< `ldmatrix` loads two adjacent fragments' worth, 16 x 16, from shared memory.
+};
+
+/// An instruction that adds an m x k by k x n product to f32 accumulators.
+struct Instruction {
+  std::string_view name;
+  std::optional<Type> operands;  ///< Empty if it takes any type, widened to f32.
+  int m, n, k;
+  Feed feed;
+  Fragment lhs, rhs, accumulator;
+  std::string_view ptx;
+
+  constexpr bool on_tensor_cores() const { return feed != Feed::kScalars; }
+};
+
+// The fragments of mma.sync share two spreads: a quad of lanes along k, eight quads across it.
+inline constexpr Spread kAcrossQuads{1, 8, 4};
+constexpr Spread within_quad(int run) { return {run, 4, 1}; }
+
+constexpr Instruction mma_sync(std::string_view name, Type type, Feed feed, std::string_view ptx) {
+  const Spread along_k = within_quad(4 / bytes(type));
+  return {.name = name,
+          .operands = type,
+          .m = 16,
+          .n = 8,
+          .k = 2 * along_k.period(),
+          .feed = feed,
+          .lhs = {kAcrossQuads, along_k},
+          .rhs = {along_k, kAcrossQuads},
+          .accumulator = {kAcrossQuads, within_quad(2)},
+          .ptx = ptx};
+}
+
+inline constexpr std::array kInstructions{
+    Instruction{"fma", std::nullopt, 1, 1, 1, Feed::kScalars, {}, {}, {}, ""},
+    mma_sync("mma_tf32", Type::kTf32, Feed::kGathered,
+             "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"),
+    mma_sync("mma_f16", Type::kF16, Feed::kMatrices,
+             "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"),
+    mma_sync("mma_bf16", Type::kBf16, Feed::kMatrices,
+             "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"),
+};
+
+inline constexpr const Instruction* kFma = kInstructions.data();
+
+}  // namespace lora::ir

@@ -1,0 +1,36 @@
+#include "ir/kernel.hpp"
+
+#include "ir/support.hpp"
+
+namespace lora::ir {
+namespace {
+
+std::vector<View> distinct_operands(const Mma& mma, View Mma::Product::*side) {
+  std::vector<View> views;
+  for (const Mma::Product& product : mma.products) {
+    if (!contains(views, product.*side)) views.push_back(product.*side);
+  }
+  return views;
+}
+
+}  // namespace
+
+int Kernel::shared_bytes() const {
+  int total = 0;
+  for (const SharedTile& tile : shared) total += tile.bytes();
+  return total;
+}
+
+bool Kernel::is_shared(const View& view) const {
+  return find_named(shared, view.buffer) != nullptr;
+}
+
+std::vector<View> left_operands(const Mma& mma) {
+  return distinct_operands(mma, &Mma::Product::lhs);
+}
+
+std::vector<View> right_operands(const Mma& mma) {
+  return distinct_operands(mma, &Mma::Product::rhs);
+}
+
+}  // namespace lora::ir

@@ -1,0 +1,151 @@
+#include <deque>
+
+#include "ir/interpreter.hpp"
+#include "ir/support.hpp"
+
+namespace lora::ir {
+namespace {
+
+/// One stage of a shared tile, and how far its last copy has got.
+struct Stage {
+  enum class State { kUnwritten, kInFlight, kLanded, kVisible, kBeingRead };
+
+  State state = State::kUnwritten;
+  Matrix values;
+};
+using State = Stage::State;
+
+/// What one block holds while it runs.
+struct Block {
+  std::map<std::string, Matrix> registers;
+  std::map<std::pair<std::string, int64_t>, Stage> shared;
+  std::vector<Stage*> uncommitted;
+  std::deque<std::vector<Stage*>> committed;
+};
+
+class KernelInterpreter {
+ public:
+  KernelInterpreter(const Kernel& kernel, GlobalMemory& memory)
+      : kernel_(kernel), memory_(memory), bindings_(memory.sizes()) {}
+
+  void run(const Body& body) {
+    for (const Statement& statement : body) match(statement, [&](const auto& node) { run(node); });
+  }
+
+ private:
+  const Matrix& registers(const std::string& name) const {
+    require(block_.registers.contains(name), "{} is read before it is written", name);
+    return block_.registers.at(name);
+  }
+
+  Stage& stage_of(const View& view) {
+    const int64_t stage = view.stage.evaluate(bindings_);
+    require(stage >= 0 && stage < named(kernel_.shared, view.buffer, "shared tile").stages,
+            "stage {} is out of the bounds of {}", stage, view.buffer);
+    return block_.shared[{view.buffer, stage}];
+  }
+
+  Matrix read(const View& view) {
+    if (!kernel_.is_shared(view)) return memory_.read(view, bindings_);
+    Stage& stage = stage_of(view);
+    require(stage.state != State::kUnwritten, "{} is read before it is written", view.buffer);
+    require(stage.state != State::kInFlight, "{} is read before its copy is waited for",
+            view.buffer);
+    require(stage.state != State::kLanded, "{} is read with no barrier after its copy",
+            view.buffer);
+    stage.state = State::kBeingRead;
+
+    const int64_t top = view.rows.start.evaluate(bindings_);
+    const int64_t left = view.cols.start.evaluate(bindings_);
+    Matrix values(view.rows.extent, view.cols.extent);
+    require(top + values.rows <= stage.values.rows && left + values.cols <= stage.values.cols,
+            "a read is out of the bounds of {}", view.buffer);
+    for (int64_t row = 0; row < values.rows; ++row) {
+      for (int64_t col = 0; col < values.cols; ++col) {
+        values(row, col) = stage.values(top + row, left + col);
+      }
+    }
+    return values;
+  }
+
+  void run(const Load& load) { block_.registers[load.to] = read(load.from); }
+  void run(const Store& store) { memory_.write(store.to, bindings_, registers(store.from)); }
+
+  void run(const Copy& copy) {
+    Stage& stage = stage_of(copy.to);
+    require(stage.state == State::kUnwritten || stage.state == State::kVisible,
+            "{} is overwritten with no barrier after its last use", copy.to.buffer);
+    stage = {copy.async ? State::kInFlight : State::kLanded, read(copy.from)};
+    if (copy.async) block_.uncommitted.push_back(&stage);
+  }
+
+  void run(const Compute& compute) {
+    Matrix result(kernel_.rows.extent, kernel_.cols.extent);
+    if (!compute.operands.empty()) result = registers(compute.operands.front());
+    if (compute.operands.size() == 2) {
+      const float sign = compute.function == Compute::Function::kSubtract ? -1 : 1;
+      const Matrix& other = registers(compute.operands.back());
+      for (size_t i = 0; i < result.values.size(); ++i) result.values[i] += sign * other.values[i];
+    }
+    const Type type = named(kernel_.registers, compute.to, "register tile").type;
+    block_.registers[compute.to] = rounded(type, std::move(result));
+  }
+
+  void run(const Mma& mma) {
+    std::vector<std::pair<Matrix, Matrix>> products;
+    for (const auto& [lhs, rhs] : mma.products) {
+      products.emplace_back(rounded(mma.precision, read(lhs)), rounded(mma.precision, read(rhs)));
+    }
+    Matrix sum = registers(mma.to);
+    for (int k = 0; k < mma.depth(); k += mma.instruction->k) {
+      for (const auto& [lhs, rhs] : products) accumulate(*mma.instruction, sum, lhs, rhs, k);
+    }
+    block_.registers[mma.to] = std::move(sum);
+  }
+
+  void run(const Let& let) { bindings_[let.name] = let.value.evaluate(bindings_); }
+
+  void run(const Barrier& /*barrier*/) {
+    for (auto& [key, stage] : block_.shared) {
+      if (stage.state == State::kLanded || stage.state == State::kBeingRead) {
+        stage.state = State::kVisible;
+      }
+    }
+  }
+
+  void run(const Commit& /*commit*/) {
+    block_.committed.push_back(std::exchange(block_.uncommitted, {}));
+  }
+
+  void run(const Wait& wait) {
+    for (; std::ssize(block_.committed) > wait.pending; block_.committed.pop_front()) {
+      for (Stage* stage : block_.committed.front()) stage->state = State::kLanded;
+    }
+  }
+
+  void run(const If& branch) {
+    if (branch.condition.evaluate(bindings_) != 0) run(branch.body);
+  }
+
+  void run(const Loop& loop) {
+    const int64_t extent = loop.extent.evaluate(bindings_);
+    for (int64_t index = 0; index < extent; ++index) {
+      if (loop.binding != Loop::Binding::kSerial) block_ = {};
+      bindings_[loop.name] = index;
+      run(loop.body);
+    }
+  }
+
+  const Kernel& kernel_;
+  GlobalMemory& memory_;
+  Bindings bindings_;
+  Block block_;
+};
+
+}  // namespace
+
+void interpret(const Kernel& kernel, GlobalMemory& memory) {
+  KernelInterpreter(kernel, memory).run(kernel.body);
+}
+
+}  // namespace lora::ir

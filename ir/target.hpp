@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace lora::ir {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr int kMaxThreads = 1024;
+inline constexpr int kMaxThreadRegisters = 255;
+inline constexpr int kBlockRegisters = 65536;
+inline constexpr int kMaxAccessBytes = 16;
+
+/// A GPU architecture: its limits, and the rates of one typical card for the cost model.
+struct Target {
+  std::string_view name;
+  int capability;
+  int shared_bytes;      ///< For one block.
+  int resident_threads;  ///< On one multiprocessor.
+
+  std::string_view card;
+  int multiprocessors;
+  double clock_ghz;
+  double memory_gb_per_s;
+  double l2_gb_per_s;
+  int l2_megabytes;
+  int fma_per_clock;      ///< FP32, on one multiprocessor.
+  int mma_per_clock;      ///< 16-bit multiply-adds by `mma.sync`, on one multiprocessor.
+  int library_per_clock;  ///< The same by cuBLAS, which may use later instructions.
+};
+
+inline constexpr std::array kTargets{
+    Target{"sm_80", 80, 166912, 2048, "A100", 108, 1.41, 1400, 4000, 40, 64, 1024, 920},
+    Target{"sm_86", 86, 101376, 1536, "RTX 3090", 82, 1.70, 840, 2000, 6, 128, 256, 240},
+    Target{"sm_89", 89, 101376, 1536, "RTX 4090", 128, 2.52, 900, 4000, 72, 128, 256, 240},
+    Target{"sm_90", 90, 232448, 2048, "H100 SXM", 132, 1.75, 2700, 5500, 50, 128, 1330, 1500},
+};
+
+}  // namespace lora::ir

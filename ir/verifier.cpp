@@ -1,0 +1,87 @@
+#include "ir/verifier.hpp"
+
+#include "ir/dataflow.hpp"
+#include "ir/support.hpp"
+
+namespace lora::ir {
+namespace {
+
+bool same_shape(const Tensor& a, const Tensor& b) { return a.rows == b.rows && a.cols == b.cols; }
+
+bool covers(const Expr& padded, const Expr& size) {
+  return padded == size || padded == round_up(size, kPieceAlignment);
+}
+
+void verify_node(const Matmul& matmul, const Program& program) {
+  const Tensor& result = program.tensor(matmul.result);
+  require(!matmul.terms.empty(), "{} has no product", result.name);
+  for (const Matmul::Term& term : matmul.terms) {
+    const Tensor& lhs = program.tensor(term.lhs);
+    const Tensor& rhs = program.tensor(term.rhs);
+    require(lhs.cols == rhs.rows && lhs.rows == result.rows && covers(rhs.cols, result.cols),
+            "{} @ {} does not have the shape of {}", lhs.name, rhs.name, result.name);
+    require(lhs.type == rhs.type && (lhs.type == matmul.precision || lhs.type == Type::kF32),
+            "{} @ {} cannot be taken in {}", lhs.name, rhs.name, name(matmul.precision));
+  }
+  if (matmul.addend) {
+    require(same_shape(program.tensor(*matmul.addend), result), "{} does not have the shape of {}",
+            *matmul.addend, result.name);
+  }
+}
+
+void verify_node(const Add& add, const Program& program) {
+  for (const std::string& operand : {add.lhs, add.rhs}) {
+    require(same_shape(program.tensor(operand), program.tensor(add.result)),
+            "{} does not have the shape of {}", operand, add.result);
+  }
+}
+
+void verify_node(const Transpose& transpose, const Program& program) {
+  const Tensor& source = program.tensor(transpose.source);
+  const Tensor& result = program.tensor(transpose.result);
+  require(source.rows == result.cols && source.cols == result.rows,
+          "{} does not have the shape of {} transposed", result.name, source.name);
+}
+
+void verify_node(const Split& split, const Program& program) {
+  const Tensor& source = program.tensor(split.source);
+  require(!split.pieces.empty(), "the split of {} has no piece", source.name);
+  const Tensor& first = program.tensor(split.pieces.front().tensor);
+  for (const Split::Piece& each : split.pieces) {
+    const Tensor& piece = program.tensor(each.tensor);
+    require(same_shape(piece, first) && piece.type == first.type &&
+                covers(piece.rows, source.rows) && covers(piece.cols, source.cols),
+            "{} does not fit the split of {}", piece.name, source.name);
+  }
+}
+
+void verify_definitions(const Program& program) {
+  std::vector<std::string> defined = program.inputs;
+  const auto is_defined = [&](const std::string& tensor) {
+    return any_of(defined, [&](const std::string& part) { return lies_in(program, part, tensor); });
+  };
+  for (const Op& op : program.ops) {
+    require(&program.op(op.name) == &op, "two operations are named {}", op.name);
+    for (const std::string& tensor : reads(op)) {
+      require(is_defined(tensor), "{} reads {} before it is written", op.name, tensor);
+    }
+    for (const std::string& tensor : writes(op)) {
+      require(!contains(defined, tensor), "{} overwrites {}", op.name, tensor);
+      defined.push_back(tensor);
+    }
+  }
+  require(contains(defined, program.output), "nothing writes {}", program.output);
+}
+
+}  // namespace
+
+void verify(const Program& program, const Target& target) {
+  verify_definitions(program);
+  for (const Op& op : program.ops) {
+    match(
+        op.node, [&](const Kernel& kernel) { verify(kernel, program, target); },
+        [&](const auto& node) { verify_node(node, program); });
+  }
+}
+
+}  // namespace lora::ir

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "evaluator/evaluator.hpp"
+
+namespace lora::mcts {
+
+/// The best confirmed plans, in the order in which a call tries them. A plan may step aside, so
+/// each mode has three rungs, from the boldest kind of plan down to the one that always runs.
+class Ladder {
+ public:
+  /// `empty` is a trace with no plans.
+  explicit Ladder(transforms::Trace empty) : empty_(std::move(empty)) {}
+
+  /// Notes a plan's quick measurement. May be called while `promote` runs.
+  void offer(const transforms::PlanTrace& plan, const ir::Program& program, double speedup);
+
+  /// Puts the best offers to a thorough test, and takes those that pass it and are faster with
+  /// confidence. Returns whether the trace has changed.
+  bool promote(evaluator::Evaluator& evaluator, const evaluator::Deadline& deadline);
+
+  transforms::Trace trace() const { return trace_of(holders_); }
+
+ private:
+  enum class Rung { kGuarded, kOwnLongSums, kLibraryLongSums };
+  using Slot = std::pair<std::string_view, Rung>;  ///< The mode's name, and the rung.
+
+  struct Entry {
+    transforms::PlanTrace plan;
+    double speedup = 0;
+  };
+  using Holders = std::map<Slot, Entry>;
+
+  std::optional<Entry> take_challenger(const Slot& slot);
+  bool challenge(const Slot& slot, Entry entry, evaluator::Evaluator& evaluator,
+                 const evaluator::Deadline& deadline);
+  transforms::Trace trace_of(const Holders& holders) const;
+
+  transforms::Trace empty_;
+  Holders holders_;
+  std::mutex offers_mutex_;
+  std::map<Slot, std::multimap<double, transforms::PlanTrace, std::greater<>>> offers_;
+};
+
+}  // namespace lora::mcts

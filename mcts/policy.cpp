@@ -1,0 +1,28 @@
+#include "mcts/policy.hpp"
+
+namespace lora::mcts {
+
+void Policy::count(const Walk& walk) {
+  for (const Walk::Choice& choice : walk.choices()) ++records_[choice.topic + choice.label].tries;
+}
+
+void Policy::learn(const Walk& walk, double reward) {
+  for (const Walk::Choice& choice : walk.choices()) {
+    double& best = records_[choice.topic + choice.label].best;
+    best = std::max(best, reward);
+  }
+}
+
+int Policy::tries(const Decision& decision, size_t option) const {
+  return record(decision, option).tries;
+}
+double Policy::best(const Decision& decision, size_t option) const {
+  return record(decision, option).best;
+}
+
+Policy::Record Policy::record(const Decision& decision, size_t option) const {
+  const auto found = records_.find(decision.topic + decision.options[option].label);
+  return found == records_.end() ? Record{} : found->second;
+}
+
+}  // namespace lora::mcts

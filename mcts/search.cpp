@@ -1,0 +1,104 @@
+#include "mcts/search.hpp"
+
+namespace lora::mcts {
+
+using namespace evaluator;
+
+namespace {
+
+/// Where rounding may change there is far more to choose from.
+double share_of(const Space& space) { return space.workload.scale.allows_rounding ? 3 : 1; }
+
+}  // namespace
+
+Search::Search(Settings settings, Evaluator& evaluator, Ladder& ladder, const Deadline& deadline)
+    : settings_(std::move(settings)),
+      evaluator_(evaluator),
+      ladder_(ladder),
+      deadline_{deadline.time, stop_.get_token()},
+
+      active_(settings_.jobs) {
+  for (const Space& space : settings_.spaces) fronts_.emplace_back(space);
+  for (int job = 0; job < settings_.jobs; ++job) {
+    threads_.push_back(std::async(std::launch::async, [this] {
+      try {
+        work();
+        --active_;
+      } catch (...) {
+        stop_.request_stop();
+        --active_;
+        throw;
+      }
+    }));
+  }
+}
+
+std::vector<Search::Standing> Search::standings() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Standing> all;
+  for (const Front& front : fronts_) all.push_back(front.standing);
+  return all;
+}
+
+void Search::stop() {
+  stop_.request_stop();
+  for (std::future<void>& thread : std::exchange(threads_, {})) thread.get();
+}
+
+void Search::work() {
+  while (Front* front = pick_front()) {
+    const std::optional<Walk> walk = propose(*front);
+    if (!walk) {
+      const std::lock_guard lock(mutex_);
+      front->exhausted = true;
+      continue;
+    }
+    const Measurement result = evaluator_.measure(walk->plan(), Checks::kAsShipped, deadline_);
+    if (result.rejection && deadline_.passed()) return;
+    ladder_.offer(walk->plan(), walk->program(), result.speedup);
+    const std::scoped_lock lock(front->mutex, mutex_);
+    front->tree->report(*walk, result.speedup);
+    ++front->standing.measured;
+    front->standing.best = std::max(front->standing.best, result.speedup);
+  }
+}
+
+Search::Front* Search::pick_front() {
+  const std::lock_guard lock(mutex_);
+  Front* neediest = nullptr;
+  int started = 0;
+  const auto served = [](const Front& front) { return front.started / share_of(front.space); };
+  for (Front& front : fronts_) {
+    started += front.started;
+    if (!front.exhausted && (neediest == nullptr || served(front) < served(*neediest)))
+      neediest = &front;
+  }
+  if (neediest == nullptr || started >= settings_.max_candidates || deadline_.passed())
+    return nullptr;
+  ++neediest->started;
+  return neediest;
+}
+
+std::optional<Walk> Search::propose(Front& front) {
+  const std::lock_guard lock(front.mutex);
+  if (!front.tree) {
+    const Tree::Estimate estimate = [model = CostModel(*front.space.target, settings_.sizes),
+                                     workload = front.space.workload](const ir::Program& program) {
+      return model.predict(program, workload).speedup;
+    };
+    front.tree.emplace(front.space, settings_.seed, estimate, warm_up(front.space, estimate));
+  }
+  return front.tree->propose();
+}
+
+Policy Search::warm_up(const Space& space, const Tree::Estimate& estimate) const {
+  Tree tree(space, settings_.seed);
+  for (int count = 0; count < settings_.warm_up && !deadline_.passed(); ++count) {
+    const std::optional<Walk> walk = tree.propose();
+    if (!walk) break;
+    tree.report(*walk, estimate(walk->program()));
+  }
+  return tree.policy();
+}
+
+}  // namespace lora::mcts

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <future>
+
+#include "evaluator/cost_model.hpp"
+#include "mcts/ladder.hpp"
+#include "mcts/tree.hpp"
+
+namespace lora::mcts {
+
+/// Searches several spaces at once, on threads of its own, and offers what it measures to a ladder.
+class Search {
+ public:
+  struct Settings {
+    std::vector<Space> spaces;
+    transforms::SizeRange sizes{};
+    uint64_t seed = 0;
+    int jobs = 1;
+    int warm_up = 1200;  ///< Schedules to try on the cost model first, in each space.
+    int max_candidates = INT32_MAX;
+  };
+
+  struct Standing {
+    transforms::Workload workload;
+    int measured = 0;
+    double best = 0;
+  };
+
+  /// Starts at once. It ends at the deadline, at `stop`, or when nothing is left to try.
+  Search(Settings settings, evaluator::Evaluator& evaluator, Ladder& ladder,
+         const evaluator::Deadline& deadline);
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
+  ~Search() { stop_.request_stop(); }
+
+  bool running() const { return active_ > 0 && !deadline_.passed(); }
+  std::vector<Standing> standings() const;
+
+  /// Waits for the threads, and throws what any of them threw.
+  void stop();
+
+ private:
+  struct Front {
+    explicit Front(const Space& searched) : space(searched), standing{searched.workload} {}
+
+    Space space;
+    std::mutex mutex;  ///< Guards the tree.
+    std::optional<Tree> tree;
+    Standing standing;
+    int started = 0;
+    bool exhausted = false;
+  };
+
+  void work();
+  Front* pick_front();
+  std::optional<Walk> propose(Front& front);
+  Policy warm_up(const Space& space, const Tree::Estimate& estimate) const;
+
+  Settings settings_;
+  evaluator::Evaluator& evaluator_;
+  Ladder& ladder_;
+  std::stop_source stop_;
+  evaluator::Deadline deadline_;
+
+  mutable std::mutex mutex_;  ///< Guards all of a front but its tree.
+  std::deque<Front> fronts_;
+  std::atomic<int> active_;
+  std::vector<std::future<void>> threads_;
+};
+
+}  // namespace lora::mcts

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <random>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "mcts/policy.hpp"
+
+namespace lora::mcts {
+
+/// Monte Carlo tree search over one space. It proposes whole schedules and is told their rewards,
+/// in any order. Equal programs share a node, and a node's value is the best reward below it.
+class Tree {
+ public:
+  /// A cheap guess at a program's reward.
+  using Estimate = std::function<double(const ir::Program&)>;
+
+  /// With an `estimate`, a proposal is the best of several rollouts, and a hopeless one is dropped.
+  /// `hints` guide decisions on which this tree has no reward yet.
+  Tree(const Space& space, uint64_t seed, Estimate estimate = {}, Policy hints = {});
+
+  /// A complete schedule that was not proposed before. Empty if none worth trying can be found.
+  std::optional<Walk> propose();
+  void report(const Walk& walk, double reward);
+
+  const Policy& policy() const { return policy_; }
+
+ private:
+  struct Edge {
+    int visits = 0;  ///< Pending ones included, which spreads parallel proposals.
+    double best = 0;
+    bool closed = false;  ///< Refused, or with nothing new below.
+  };
+  using Node = std::unordered_map<size_t, Edge>;  ///< By option.
+  using Options = std::vector<size_t>;
+
+  /// Follows known edges, and stops after the first new one. Empty at a dead end.
+  std::optional<Walk> descend();
+  std::optional<size_t> select(const Decision& decision, Node& node);
+  std::optional<Walk> roll_out(Walk walk);
+  size_t choose(const Decision& decision, const Options& options);
+  size_t explore(const Decision& decision, const Options& options);
+
+  bool is_new(const Walk& walk) const;
+  void visit(const Walk& walk);
+  void back_up(const Walk& walk, double value);
+  bool chance(double probability);
+
+  const Space& space_;
+  std::mt19937_64 random_;
+  Estimate estimate_;
+  Policy hints_, policy_;
+  std::unordered_map<uint64_t, Node> nodes_;
+  std::unordered_set<uint64_t> proposed_;
+  double best_reward_ = 0, best_estimate_ = 0;  ///< Of the best schedule so far.
+};
+
+}  // namespace lora::mcts

@@ -1,0 +1,102 @@
+#include "mcts/walk.hpp"
+
+#include <fmt/ranges.h>
+
+#include "ir/printer.hpp"
+#include "transforms/registry.hpp"
+
+namespace lora::mcts {
+
+using namespace transforms;
+
+namespace {
+
+Arguments site_of(const Action& action) {
+  return {action.arguments.begin(),
+          action.arguments.begin() + static_cast<ptrdiff_t>(action.transformation->site)};
+}
+
+/// Every transformation's first parameter names an operation.
+const std::string& op_of(const Action& action) {
+  return std::get<std::string>(action.arguments.front());
+}
+
+}  // namespace
+
+Walk::Walk(const Space& space)
+    : space_(&space),
+      program_(reference_program(space.workload.mode)),
+      hash_(ir::canonical_hash(program_)),
+      plan_{space.workload, {}} {
+  find_decision();
+}
+
+bool Walk::take(size_t option) {
+  const Decision::Option& chosen = decision_->options.at(option);
+  if (chosen.action) {
+    try {
+      ir::Program next = chosen.action->apply(program_, *space_->target);
+      if (next.guard && !space_->workload.scale.allows_rounding) return false;
+      program_ = std::move(next);
+    } catch (const Refusal&) {
+      return false;
+    }
+    hash_ = ir::canonical_hash(program_);
+    plan_.steps.push_back({*chosen.action});
+  }
+  choices_.push_back({decision_->node, option, decision_->topic, chosen.label});
+  find_decision();
+  return true;
+}
+
+void Walk::find_decision() {
+  for (; stage_ < registry().size(); ++stage_, visited_.clear()) {
+    Actions actions = allowed(registry()[stage_]);
+    std::erase_if(actions, [&](const Action& each) { return visited_.contains(site_of(each)); });
+    if (actions.empty()) continue;
+    const Arguments site = site_of(actions.front());
+    std::erase_if(actions, [&](const Action& each) { return site_of(each) != site; });
+    visited_.insert(site);
+    decision_ = decision_at(actions);
+    return;
+  }
+  decision_.reset();
+}
+
+Decision Walk::decision_at(const Actions& actions) const {
+  const Action& first = actions.front();
+  const std::string site = first.site();
+  Decision decision{fmt::format("{} on {}", site, fmt::join(reads(program_.op(op_of(first))), " ")),
+                    hash_ ^ ir::stable_hash(site),
+                    {}};
+  const double appeal = first.transformation->appeal;
+  for (const Action& action : actions) {
+    decision.options.push_back(
+        {action, action.text(), appeal / static_cast<double>(actions.size())});
+  }
+  if (!first.transformation->lowers || can_be_lowered_later(first)) {
+    decision.options.push_back({std::nullopt, "", 1 - appeal});
+  }
+  return decision;
+}
+
+Actions Walk::allowed(const Transformation& transformation) const {
+  Actions actions = candidates(transformation, program_);
+  if (!space_->library_main_product && transformation.name == "call_library") {
+    std::erase_if(actions, [&](const Action& each) {
+      return is_main_product(program_, program_.op(op_of(each)));
+    });
+  }
+  return actions;
+}
+
+bool Walk::can_be_lowered_later(const Action& action) const {
+  const auto later = registry().begin() + static_cast<ptrdiff_t>(stage_ + 1);
+  return std::any_of(later, registry().end(), [&](const Transformation& each) {
+    return each.lowers && any_of(allowed(each), [&](const Action& other) {
+             return op_of(other) == op_of(action);
+           });
+  });
+}
+
+}  // namespace lora::mcts

@@ -1,0 +1,72 @@
+// The space that is searched, as a sequence of decisions.
+//
+// Transformations are taken in the registry's order. Each site that one applies to is a decision:
+// which of its actions to take there, or none. Most orders of commuting actions are thus never
+// generated, and a decision means the same thing in different branches of the tree.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "transforms/trace.hpp"
+
+namespace lora::mcts {
+
+struct Space {
+  const ir::Target* target = nullptr;
+  transforms::Workload workload;
+  bool library_main_product = true;  ///< Whether the main product may be a library call.
+};
+
+struct Decision {
+  struct Option {
+    std::optional<transforms::Action> action;  ///< Empty to leave the site alone.
+    std::string label;
+    double prior = 0;
+  };
+
+  std::string topic;  ///< The site and what is computed there; it recurs in other programs.
+  uint64_t node = 0;  ///< The site in this very program.
+  std::vector<Option> options;
+};
+
+/// A schedule in the making.
+class Walk {
+ public:
+  struct Choice {
+    uint64_t node;
+    size_t option;
+    std::string topic, label;
+  };
+
+  explicit Walk(const Space& space);
+
+  /// Null once every decision is made.
+  const Decision* decision() const { return decision_ ? &*decision_ : nullptr; }
+
+  /// Returns false, and changes nothing, if the option is refused.
+  bool take(size_t option);
+
+  const ir::Program& program() const { return program_; }
+  const std::vector<Choice>& choices() const { return choices_; }
+  const transforms::PlanTrace& plan() const { return plan_; }
+
+ private:
+  void find_decision();
+  Decision decision_at(const transforms::Actions& actions) const;
+  transforms::Actions allowed(const transforms::Transformation& transformation) const;
+  bool can_be_lowered_later(const transforms::Action& action) const;
+
+  const Space* space_;
+  ir::Program program_;
+  uint64_t hash_;
+  transforms::PlanTrace plan_;
+  std::vector<Choice> choices_;
+  size_t stage_ = 0;                         ///< In the registry.
+  std::set<transforms::Arguments> visited_;  ///< Sites of this stage.
+  std::optional<Decision> decision_;
+};
+
+}  // namespace lora::mcts

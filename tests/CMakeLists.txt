@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(lora-mcts-tests ${test_sources})
+target_link_libraries(lora-mcts-tests PRIVATE lora_cli GTest::gmock GTest::gtest_main)
+target_include_directories(lora-mcts-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(lora-mcts-tests PRIVATE
+  LORA_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" LORA_WORKER="${PROJECT_BINARY_DIR}/lora-mcts-worker")
+gtest_discover_tests(lora-mcts-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(LORA_WORKER)
+  # These run the built program, and load what it writes into PyTorch.
+  foreach(suite cli/test_commands.py codegen/test_extension.py gpu/test_extension.py)
+    add_test(NAME ${suite} COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${suite}" -v)
+    set_tests_properties(${suite} PROPERTIES
+      SKIP_RETURN_CODE 77
+      ENVIRONMENT "LORA_MCTS=$<TARGET_FILE:lora-mcts>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")
+  endforeach()
+else()
+  set_source_files_properties(codegen/guard_test.cpp codegen/compile_test.cpp gpu/worker_test.cpp
+    PROPERTIES HEADER_FILE_ONLY ON)
+endif()

@@ -1,0 +1,42 @@
+#include "evaluator/assemble.hpp"
+#include "tests/support.hpp"
+
+namespace lora::testing {
+namespace {
+
+using evaluator::assemble;
+using ::testing::Not;
+
+TEST(Module, ShipsTheTextThatTheSearchCompiles) {
+  const codegen::Module module = assemble(sample_trace());
+  const std::string core = emit_core(module);
+  EXPECT_THAT(core, Not(HasSubstr("#include <torch")));
+  EXPECT_THAT(emit_extension(module),
+              HasSubstr(core.substr(0, core.find("extern \"C\" void lora_describe"))));
+}
+
+TEST(Module, IsSelfContainedAndShowsItsTrace) {
+  const std::string file = emit_extension(assemble(sample_trace()));
+  EXPECT_THAT(file, Not(HasSubstr("#include \"")));
+  EXPECT_THAT(file, HasSubstr("//   double_buffer(kernel=Y, loop=k, stages=3)\n"));
+}
+
+TEST(Module, HasOnlyTheHelpersThatItUses) {
+  transforms::Trace trace = sample_trace();
+  EXPECT_THAT(emit_core(assemble(trace)), HasSubstr("ldmatrix"));
+  trace.plans.erase(trace.plans.begin());
+  EXPECT_THAT(emit_core(assemble(trace)),
+              Not(::testing::AnyOf(HasSubstr("ldmatrix"), HasSubstr("cp.async"))));
+}
+
+TEST(Module, NamesAnIllegalStepOrAnOpenOperation) {
+  transforms::Trace trace = sample_trace();
+  trace.plans[1] = plan_of({"call_library(op=WX)", "swizzle(kernel=WX)"});
+  EXPECT_EQ(refusal_of([&] { assemble(trace); }),
+            "plan 2: step 2, swizzle(kernel=WX): WX is not a kernel");
+  trace.plans[1].steps.pop_back();
+  EXPECT_THAT(refusal_of([&] { assemble(trace); }), HasSubstr("plan 2: no step lowers Bt"));
+}
+
+}  // namespace
+}  // namespace lora::testing

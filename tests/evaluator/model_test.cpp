@@ -1,0 +1,59 @@
+#include "evaluator/cost_model.hpp"
+#include "evaluator/statistics.hpp"
+#include "tests/support.hpp"
+
+namespace lora::testing {
+namespace {
+
+using namespace evaluator;
+using namespace transforms;
+
+Measurement predict(const PlanTrace& plan) {
+  return CostModel(target("sm_90"), {}).predict(program_of(plan), plan.workload);
+}
+
+TEST(CostModel, MissesEachStepThatMakesAKernelFast) {
+  const PlanTrace whole = sample_trace().plans.front();
+  for (const std::string_view step : {"swizzle(kernel=Y)", "vectorize(kernel=split_X, bytes=16)"}) {
+    PlanTrace without = whole;
+    ASSERT_EQ(
+        std::erase_if(without.steps, [&](const auto& each) { return each.action.text() == step; }),
+        1);
+    EXPECT_LT(predict(without).speedup, predict(whole).speedup) << step;
+  }
+  EXPECT_DOUBLE_EQ(predict(plan_of({})).speedup, 1);
+}
+
+TEST(CostModel, ForeseesTheSelfCheck) {
+  Lines steps{"split_precision(op=WX, type=f16)", "tile_blocks(op=WX, rows=128, cols=64)",
+              "tile_reduction(kernel=WX, loop=k, depth=32)", "stage_shared(kernel=WX, loop=k)",
+              "use_mma(kernel=WX, loop=k, instruction=mma_f16)"};
+  EXPECT_THAT(predict(plan_of(steps)).rejection.value().reason, HasSubstr("relative error"));
+  steps.emplace_back("promote(kernel=WX, loop=k, every=8)");
+  EXPECT_FALSE(predict(plan_of(steps)).rejection);
+  EXPECT_TRUE(predict(plan_of({"narrow_operands(op=BtX)"}, "tf32")).rejection);
+}
+
+TEST(PairedSpeedup, IsAGeometricMeanThatIgnoresAStall) {
+  Times ours{std::vector(21, 1.0), std::vector(21, 1.0)};
+  ours[0][3] = 50;
+  const Speedup speedup = paired_speedup({std::vector(21, 2.0), std::vector(21, 8.0)}, ours);
+  EXPECT_DOUBLE_EQ(speedup.value, 4);
+  EXPECT_DOUBLE_EQ(speedup.low, 4);
+}
+
+TEST(PairedSpeedup, CoversTheTruthNineteenTimesInTwenty) {
+  std::mt19937 random(1);
+  std::lognormal_distribution<double> noise(0, 0.05);
+  int covered = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<double> ours(21);
+    for (double& time : ours) time = noise(random);
+    const Speedup speedup = paired_speedup({std::vector(21, 1.0)}, {ours});
+    covered += speedup.low <= 1 && 1 <= speedup.high ? 1 : 0;
+  }
+  EXPECT_THAT(covered, ::testing::AllOf(::testing::Ge(1900), ::testing::Le(1980)));
+}
+
+}  // namespace
+}  // namespace lora::testing

@@ -1,0 +1,109 @@
+"""A generated file, called as users call it. Exits with 77, which is a skip, if there is no GPU."""
+
+import sys
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+from harness import load_sample
+
+SIZE = 3840
+
+
+def reference(w, x, a, b):
+    return w @ x + a @ (b.T.contiguous() @ x)
+
+
+def unit(size=SIZE):
+    return [torch.randn(size, cols, device="cuda") for cols in (size, size, 16, 16)]
+
+
+def scaled(size=SIZE):
+    w, x, a, b = unit(size)
+    return [w / size**0.5, x, a / 4, b / size**0.5]
+
+
+class Extension(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.forward = staticmethod(load_sample())
+
+    def setUp(self):
+        torch.backends.cuda.matmul.allow_tf32 = False
+
+    def check(self, inputs):
+        """Returns whether the result has other bits than eager's, which shows a guarded plan."""
+        actual, expected = self.forward(*inputs), reference(*inputs)
+        torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4)
+        return not actual.equal(expected)
+
+    def test_follows_the_mode_and_the_inputs_call_by_call(self):
+        for tf32 in (False, True, False):
+            torch.backends.cuda.matmul.allow_tf32 = tf32
+            self.assertTrue(self.check(scaled()))
+            self.assertFalse(self.check(unit()))
+
+    def test_takes_any_size(self):
+        for size in (3585, 4607):
+            self.assertTrue(self.check(scaled(size)))
+        for size in (0, 1, 17, 1000, 5000):
+            self.check(unit(size))
+
+    def test_takes_strided_and_offset_inputs(self):
+        def offset(tensor):
+            storage = torch.empty(tensor.numel() + 1, device="cuda")
+            return storage[1:].view_as(tensor).copy_(tensor)
+
+        def spaced(tensor):
+            return tensor.repeat_interleave(2, 1)[:, ::2]
+
+        for change in (offset, spaced, lambda tensor: tensor.T.contiguous().T):
+            for index in range(4):
+                inputs = unit()
+                inputs[index] = change(inputs[index])
+                self.check(inputs)
+
+    def test_names_a_wrong_argument(self):
+        w, x, a, b = unit(64)
+        for inputs, cause in [
+            ((w, x.half(), a, b), "X must have dtype float32"),
+            ((w, x, a.cpu(), b), "A must be on a CUDA device"),
+            ((w, x[:63], a, b), r"X must have 64 rows, but has the shape \[63, 64\]"),
+            ((w, x, a, b[:, :8]), "B must have 16 columns"),
+            ((w[0], x, a, b), "W must be a matrix"),
+        ]:
+            with self.assertRaisesRegex(RuntimeError, cause):
+                self.forward(*inputs)
+
+    def test_gives_the_same_bits_and_leaves_the_random_state(self):
+        inputs = scaled(3700)
+        state = torch.cuda.get_rng_state()
+        self.assertTrue(self.forward(*inputs).equal(self.forward(*inputs)))
+        self.assertTrue(state.equal(torch.cuda.get_rng_state()))
+
+    def test_runs_on_several_threads_and_streams(self):
+        def work(family):
+            with torch.cuda.stream(torch.cuda.Stream()):
+                return [self.check(family(3900)) for _ in range(5)]
+
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(work, (unit, scaled, unit, scaled)))
+        self.assertEqual(results, [[False] * 5, [True] * 5] * 2)
+
+    def test_can_be_captured_in_a_graph(self):
+        inputs = scaled()
+        self.forward(*unit())
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            output = self.forward(*inputs)
+        for tensor, values in zip(inputs, unit(), strict=True):
+            tensor.copy_(values)
+        graph.replay()
+        torch.testing.assert_close(output, reference(*inputs), rtol=1e-4, atol=1e-4)
+
+
+if __name__ == "__main__":
+    if not torch.cuda.is_available():
+        print("skipped: there is no GPU")
+        sys.exit(77)
+    unittest.main()

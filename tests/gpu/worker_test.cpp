@@ -1,0 +1,92 @@
+// Generated code and the worker, on a real GPU.
+#include <boost/algorithm/string/replace.hpp>
+#include <future>
+
+#include "evaluator/assemble.hpp"
+#include "evaluator/gpu_evaluator.hpp"
+#include "ir/printer.hpp"
+#include "tests/support.hpp"
+
+namespace lora::testing {
+namespace {
+
+using namespace evaluator;
+using namespace transforms;
+
+class OnGpu : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (worker.card().name.empty()) GTEST_SKIP() << "there is no GPU";
+  }
+
+  /// What the worker makes of a library plan that is followed by the `sabotage` of one kernel.
+  std::string verdict_on(const std::string& sabotage) {
+    std::string core = emit_core(assemble({&target(), {}, {sample_trace().plans.at(1)}}));
+    boost::replace_first(
+        core, "namespace fp32_unit {",
+        "namespace fp32_unit {\n__global__ void spoil(volatile float* y, float* w) { " + sabotage +
+            " }");
+    boost::replace_last(
+        core, "/*accumulate=*/true);",
+        "true); spoil<<<1, 1, 0, host.stream(0)>>>((float*)Y.data, (float*)W.data);");
+    try {
+      const Library library = compiler.compile(core, deadline);
+      return worker.ask({{library.path()}, false, false, {4096}, 1}, Seconds(5), deadline)
+          .timings.at(0)
+          .objection;
+    } catch (const Rejection& rejection) {
+      return fmt::format("{}: {}", rejection.kind_name(), rejection.reason);
+    }
+  }
+
+  ScratchFolder folder;
+  Deadline deadline = Deadline::after(Seconds(1200));
+  WorkerClient worker{{LORA_WORKER}, folder.path() / "log", deadline};
+  Compiler compiler{LORA_NVCC, worker.card().capability};
+};
+
+TEST_F(OnGpu, RandomSequencesComputeTheOperator) {
+  GpuEvaluator evaluator(compiler, worker, {&target(), {1000, 1200}}, 1);
+  std::atomic<uint64_t> next = 0;
+  std::atomic<int> served = 0;
+  const auto work = [&] {
+    for (uint64_t seed = next++; seed < 96; seed = next++) {
+      const PlanTrace plan = random_plan(seed);
+      const Measurement result = evaluator.measure(plan, Checks::kAsShipped, deadline);
+      served += result.rejection ? 0 : 1;
+      if (!result.rejection) continue;
+      // A plan may round too differently to be used. A fault in its code is far larger than that.
+      EXPECT_THAT(result.rejection->reason,
+                  ::testing::ContainsRegex(
+                      "library's bits|largest error|too large|relative error is .*e-0[5-9]"))
+          << "seed " << seed << "\n"
+          << to_text(program_of(plan));
+    }
+  };
+  std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
+  for (auto& thread : threads) thread = std::async(std::launch::async, work);
+  for (auto& thread : threads) thread.get();
+  EXPECT_GE(served, 48);
+}
+
+TEST_F(OnGpu, TheSampleFilePassesEveryFamilyOfInputs) {
+  GpuEvaluator evaluator(compiler, worker, {&target()}, 1);
+  for (const Mode& each : kModes) {
+    const Confirmation result =
+        evaluator.confirm(sample_trace(), {&target()}, {each, kFanInScaled}, deadline);
+    EXPECT_FALSE(result.rejection) << result.rejection->reason;
+    RecordProperty(std::string(each.name), fmt::format("{:.3f}", result.speedup.value));
+  }
+}
+
+TEST_F(OnGpu, BadCandidatesAreCaught) {
+  EXPECT_THAT(verdict_on("y[12345] = nanf(\"\");"), HasSubstr("does not give the library's bits"));
+  EXPECT_THAT(verdict_on("if (fabsf(w[0]) + fabsf(w[1]) + fabsf(w[2]) > 0.2f) w[7] += 1;"),
+              HasSubstr("changes its inputs"));
+  EXPECT_THAT(verdict_on("y[1LL << 40] = 0;"), HasSubstr("crashes"));
+  EXPECT_THAT(verdict_on("while (y[0] != 12345) {}"), HasSubstr("times out"));
+  EXPECT_EQ(verdict_on(""), "");
+}
+
+}  // namespace
+}  // namespace lora::testing

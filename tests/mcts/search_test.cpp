@@ -1,0 +1,98 @@
+#include "mcts/search.hpp"
+
+#include <thread>
+
+#include "evaluator/measurement_log.hpp"
+#include "mcts/step_gains.hpp"
+#include "tests/support.hpp"
+
+namespace lora::testing {
+namespace {
+
+using namespace evaluator;
+using namespace mcts;
+using namespace transforms;
+using ::testing::Return;
+
+class MockEvaluator : public Evaluator {
+ public:
+  MOCK_METHOD(Measurement, measure, (const PlanTrace&, Checks, const Deadline&), (override));
+  MOCK_METHOD(Confirmation, confirm, (const Trace&, const Trace&, const Workload&, const Deadline&),
+              (override));
+};
+
+class Searching : public ::testing::Test {
+ protected:
+  void search(Evaluator& evaluator, int jobs, int candidates) {
+    Search running({{{empty.target, {mode("fp32"), kFanInScaled}}}, {}, 1, jobs, 300, candidates},
+                   evaluator, ladder, deadline);
+    while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
+    running.stop();
+  }
+
+  void offer(size_t sample, double speedup) {
+    const PlanTrace plan = sample_trace().plans.at(sample);
+    ladder.offer(plan, program_of(plan), speedup);
+  }
+
+  static Confirmation gain(double low) { return {{2, 2, 2}, {low + 0.02, low, low + 0.04}}; }
+
+  Trace empty{&target("sm_90")};
+  Ladder ladder{empty};
+  MockEvaluator mock;
+  Deadline deadline = Deadline::after(Seconds(600));
+};
+
+TEST_F(Searching, ReachesTensorCoresOnTheCostModel) {
+  CostModel model(*empty.target, {});
+  search(model, 1, 100);
+  ASSERT_TRUE(ladder.promote(model, deadline));
+  Trace trace = ladder.trace();
+  EXPECT_GT(trace.plans.at(0).speedup.value().value, 2.5);
+  measure_steps(trace, model, 2, deadline);
+  EXPECT_DOUBLE_EQ(trace.plans[0].steps.back().speedup.value(), trace.plans[0].speedup->value);
+}
+
+TEST_F(Searching, RecordsFailuresAndGoesOn) {
+  EXPECT_CALL(mock, measure)
+      .Times(20)
+      .WillRepeatedly(Return(Measurement{0, Rejection{Rejection::Kind::kCrash, "bad \xff byte"}}));
+  const ScratchFolder folder;
+  MeasurementLog log(mock, folder.path() / "log", false);
+  search(log, 4, 20);
+  EXPECT_FALSE(ladder.promote(log, deadline));
+  EXPECT_EQ(log.totals().rejections.at("crashes"), 20);
+  EXPECT_THAT(read_file(folder.path() / "log"), HasSubstr(R"("kind":"crashes","reason":"bad )"));
+}
+
+TEST_F(Searching, PassesOnAnErrorOfItsThreads) {
+  EXPECT_CALL(mock, measure).WillRepeatedly(::testing::Throw(Refusal("the disk is full")));
+  EXPECT_EQ(refusal_of([&] { search(mock, 3, 20); }), "the disk is full");
+}
+
+TEST_F(Searching, PromotesOnlyWhatIsRightAndFasterWithConfidence) {
+  EXPECT_CALL(mock, confirm)
+      .WillOnce(Return(Confirmation{.rejection = Rejection{Rejection::Kind::kWrong, ""}}))
+      .WillOnce(Return(gain(0.99)))
+      .WillOnce(Return(gain(1.01)));
+  for (const double lucky : {3.0, 2.9, 2.8, 2.7}) offer(0, lucky);
+  EXPECT_FALSE(ladder.promote(mock, deadline));
+  EXPECT_TRUE(ladder.promote(mock, deadline));
+  EXPECT_FALSE(ladder.promote(mock, deadline));
+  EXPECT_EQ(ladder.trace().plans.at(0).speedup.value().value, 2);
+}
+
+TEST_F(Searching, PutsAGuardedPlanBeforeItsFallbackUnlessItIsSlower) {
+  EXPECT_CALL(mock, confirm).WillRepeatedly(Return(gain(1.01)));
+  offer(1, 1.1);
+  offer(0, 1.2);
+  ladder.promote(mock, deadline);
+  ASSERT_EQ(ladder.trace().plans.size(), 2);
+  EXPECT_EQ(ladder.trace().plans[0].workload.scale, kFanInScaled);
+  offer(1, 1.3);
+  ladder.promote(mock, deadline);
+  EXPECT_EQ(ladder.trace().plans.size(), 1);
+}
+
+}  // namespace
+}  // namespace lora::testing

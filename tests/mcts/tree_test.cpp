@@ -1,0 +1,61 @@
+#include "mcts/tree.hpp"
+
+#include "ir/printer.hpp"
+#include "tests/support.hpp"
+
+namespace lora::testing {
+namespace {
+
+using namespace mcts;
+using namespace transforms;
+
+Space space_of(Scale scale, bool library = true) {
+  return {&target(), {mode("fp32"), scale}, library};
+}
+
+TEST(Tree, FindsAPlantedOptimum) {
+  const Lines planted{
+      "split_precision(op=WX, type=bf16)",           "tile_blocks(op=WX, rows=64, cols=128)",
+      "tile_reduction(kernel=WX, loop=k, depth=32)", "double_buffer(kernel=WX, loop=k, stages=3)",
+      "order_blocks(kernel=WX, group=16)",           "call_library(op=BtX)"};
+  const Space space = space_of(kFanInScaled);
+  int solved = 0;
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    Tree tree(space, seed);
+    ptrdiff_t hits = 0;
+    for (int count = 0; count < 1000 && hits < std::ssize(planted); ++count) {
+      const Walk walk = tree.propose().value();
+      const Actions actions = walk.plan().actions();
+      hits = std::count_if(actions.begin(), actions.end(),
+                           [&](const Action& each) { return contains(planted, each.text()); });
+      tree.report(walk, std::pow(1.2, hits));
+    }
+    solved += hits == std::ssize(planted) ? 1 : 0;
+  }
+  EXPECT_GE(solved, 9);
+}
+
+TEST(Tree, NeverProposesAProgramTwiceWhileRewardsArePending) {
+  const Space space = space_of(kUnitVariance);
+  Tree tree(space, 1);
+  std::set<uint64_t> seen;
+  for (int count = 0; count < 200; ++count) {
+    const Walk walk = tree.propose().value();
+    EXPECT_TRUE(seen.insert(canonical_hash(walk.program())).second);
+    EXPECT_FALSE(walk.program().guard);
+    EXPECT_EQ(to_text(program_of(walk.plan())), to_text(walk.program()));
+  }
+}
+
+TEST(Tree, KeepsTheMainProductFromTheLibraryOnRequest) {
+  const Space space = space_of(kFanInScaled, false);
+  Tree tree(space, 1);
+  for (int count = 0; count < 100; ++count) {
+    const ir::Program program = tree.propose().value().program();
+    for (const ir::Op& op : program.ops)
+      EXPECT_FALSE(op.in_library && is_main_product(program, op));
+  }
+}
+
+}  // namespace
+}  // namespace lora::testing

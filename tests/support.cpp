@@ -1,0 +1,87 @@
+#include "tests/support.hpp"
+
+#include "mcts/step_gains.hpp"
+#include "transforms/registry.hpp"
+
+namespace lora::testing {
+
+using namespace ir;
+using namespace transforms;
+
+const Target& target(std::string_view name) { return named(kTargets, name, "target"); }
+const Mode& mode(std::string_view name) { return named(kModes, name, "mode"); }
+
+PlanTrace plan_of(const Lines& actions, std::string_view mode_name) {
+  PlanTrace plan{{mode(mode_name), kFanInScaled}, {}};
+  for (const std::string& action : actions) plan.steps.push_back({Action::parse(action)});
+  return plan;
+}
+
+Program program_of(const PlanTrace& plan) {
+  return apply_all(plan.actions(), reference_program(plan.workload.mode), target());
+}
+
+Program after(const Lines& actions, std::string_view mode_name) {
+  return program_of(plan_of(actions, mode_name));
+}
+
+Trace sample_trace() {
+  return Trace::parse(evaluator::read_file(LORA_TESTS_DIR "/sample_trace.json"));
+}
+
+PlanTrace random_plan(uint64_t seed) {
+  std::mt19937_64 random(seed);
+  PlanTrace plan{{kModes.at(seed % 3 / 2), kFanInScaled}, {}};
+  Program program = reference_program(plan.workload.mode);
+  // Each sweep passes over some transformations, so that later sweeps apply them out of order.
+  for (int sweep = 0; sweep < 4; ++sweep) {
+    for (const Transformation& transformation : registry()) {
+      const Actions actions = candidates(transformation, program);
+      const double odds = transformation.name == "call_library" ? 0.2 : transformation.appeal;
+      if (actions.empty() || !std::bernoulli_distribution(odds)(random)) continue;
+      // Candidates for the output come first, and those lead to the deepest schedules.
+      const Action& action =
+          actions[std::min(random() % actions.size(), random() % actions.size())];
+      try {
+        program = action.apply(program, target());
+        plan.steps.push_back({action});
+      } catch (const Refusal&) {
+        continue;
+      }
+    }
+  }
+  plan = mcts::lower_plainly(plan, target());
+  const Actions overlaps = candidates(registry().back(), program_of(plan));
+  if (!overlaps.empty() && random() % 2 == 0)
+    plan.steps.push_back({overlaps[random() % overlaps.size()]});
+  return plan;
+}
+
+const Inputs& small_inputs() {
+  static const Inputs inputs = [] {
+    std::mt19937 random(1);
+    const auto draw = [&](int rows, int cols, float fan_in) {
+      Matrix matrix(rows, cols);
+      std::normal_distribution<float> gaussian(0, 1 / std::sqrt(fan_in));
+      for (float& value : matrix.values) value = gaussian(random);
+      return matrix;
+    };
+    return Inputs{{"W", draw(75, 83, 83)},
+                  {"X", draw(83, 70, 1)},
+                  {"A", draw(75, 16, 16)},
+                  {"B", draw(83, 16, 83)}};
+  }();
+  return inputs;
+}
+
+double largest_difference(const Matrix& a, const Matrix& b) {
+  EXPECT_EQ(std::tie(a.rows, a.cols), std::tie(b.rows, b.cols));
+  double largest = 0;
+  for (size_t i = 0; i < a.values.size(); ++i) {
+    const double difference = std::abs(a.values[i] - b.values.at(i));
+    largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
+  }
+  return largest;
+}
+
+}  // namespace lora::testing

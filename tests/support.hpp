@@ -1,0 +1,47 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <random>
+#include <string>
+#include <vector>
+
+#include "evaluator/files.hpp"
+#include "ir/interpreter.hpp"
+#include "transforms/trace.hpp"
+
+namespace lora::testing {
+
+using ::testing::HasSubstr;
+using Lines = std::vector<std::string>;
+
+const ir::Target& target(std::string_view name = "sm_86");
+const transforms::Mode& mode(std::string_view name);
+
+transforms::PlanTrace plan_of(const Lines& actions, std::string_view mode_name = "fp32");
+ir::Program program_of(const transforms::PlanTrace& plan);
+ir::Program after(const Lines& actions, std::string_view mode_name = "fp32");
+
+/// A trace of four plans that between them use most of the code generator.
+transforms::Trace sample_trace();
+
+/// Legal actions in any order, then plain lowerings of what they leave.
+transforms::PlanTrace random_plan(uint64_t seed);
+
+/// Fan-in-scaled Gaussian inputs, of sizes that no tile divides.
+const ir::Inputs& small_inputs();
+
+double largest_difference(const ir::Matrix& a, const ir::Matrix& b);
+
+/// The cause that `attempt` is refused with.
+template <class Attempt>
+std::string refusal_of(Attempt attempt) {
+  try {
+    attempt();
+  } catch (const Refusal& refusal) {
+    return refusal.what();
+  }
+  return "(not refused)";
+}
+
+}  // namespace lora::testing

@@ -1,0 +1,74 @@
+// The four tests of every transformation. Its case is cases/NAME.json, and the IR that is expected
+// is cases/NAME.ir, which LORA_UPDATE_GOLDEN=1 rewrites.
+#include <nlohmann/json.hpp>
+
+#include "ir/printer.hpp"
+#include "tests/support.hpp"
+#include "transforms/registry.hpp"
+
+namespace lora::testing {
+namespace {
+
+using namespace transforms;
+
+class Rewrite : public ::testing::TestWithParam<std::string> {
+ protected:
+  static std::string path(std::string_view extension) {
+    return fmt::format("{}/transforms/cases/{}.{}", LORA_TESTS_DIR, GetParam(), extension);
+  }
+
+  const nlohmann::json test_case = nlohmann::json::parse(evaluator::read_file(path("json")));
+  const std::string mode_name = test_case.value("mode", "fp32");
+  const Lines setup = test_case.at("setup");
+  const Action action = Action::parse(test_case.at("action").get<std::string>());
+  const ir::Program before = after(setup, mode_name);
+  const ir::Program rewritten = action.apply(before, target());
+};
+
+TEST_P(Rewrite, GivesTheExpectedIr) {
+  const std::string text =
+      fmt::format("{}\n# {}\n\n{}", to_text(before), action.text(), to_text(rewritten));
+  if (std::getenv("LORA_UPDATE_GOLDEN") != nullptr) evaluator::write_atomically(path("ir"), text);
+  EXPECT_EQ(text, evaluator::read_file(path("ir")));
+  EXPECT_EQ(action.transformation->name, GetParam());
+  EXPECT_NE(canonical_hash(before), canonical_hash(rewritten));
+  EXPECT_FALSE(candidates(*action.transformation, before).empty());
+}
+
+TEST_P(Rewrite, ComputesTheSameNumbers) {
+  EXPECT_LE(
+      largest_difference(interpret(before, small_inputs()), interpret(rewritten, small_inputs())),
+      test_case.value("tolerance", 0.0));
+}
+
+TEST_P(Rewrite, RefusesWithTheCause) {
+  ASSERT_FALSE(test_case.at("refusals").empty());
+  for (const nlohmann::json& each : test_case.at("refusals")) {
+    Lines steps = each.value("setup", setup);
+    for (const std::string& more : each.value("then", Lines{})) steps.push_back(more);
+    const ir::Program program = after(steps, each.value("mode", mode_name));
+    const Action refused = Action::parse(each.value("action", action.text()));
+    EXPECT_EQ(refusal_of([&] { refused.apply(program, target()); }),
+              fmt::format("{}: {}", refused.text(), each.at("says").get<std::string>()));
+  }
+}
+
+TEST_P(Rewrite, SurvivesATrace) {
+  Trace trace{&target(), {}, {plan_of(setup, mode_name)}};
+  trace.plans.front().steps.push_back({action});
+  const PlanTrace replayed = Trace::parse(trace.json()).plans.at(0);
+  EXPECT_EQ(replayed.steps.back().action, action);
+  EXPECT_EQ(to_text(program_of(replayed)), to_text(rewritten));
+}
+
+Lines all_names() {
+  Lines names;
+  for (const Transformation& each : registry()) names.emplace_back(each.name);
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Rewrite, ::testing::ValuesIn(all_names()),
+                         [](const auto& each) { return each.param; });
+
+}  // namespace
+}  // namespace lora::testing

@@ -1,0 +1,51 @@
+#include "transforms/call_library.hpp"
+
+#include "ir/dataflow.hpp"
+#include "transforms/sites.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+namespace {
+
+bool is_spare(const Program& program, const Matmul& matmul, const std::string& addend) {
+  const auto multiplies_it = [&](const Matmul::Term& term) {
+    return term.lhs == addend || term.rhs == addend;
+  };
+  return !contains(program.inputs, addend) && has_one_reader(program, addend) &&
+         !any_of(matmul.terms, multiplies_it);
+}
+
+}  // namespace
+
+const About CallLibrary::about{
+    .name = "call_library",
+    .parameters = {"op"},
+    .summary = "Runs an operation through PyTorch and cuBLAS.",
+    .needs = "A matmul, an addition or a transpose that is not lowered.",
+    .appeal = 1.0,
+    .lowers = true,
+};
+
+std::vector<CallLibrary> CallLibrary::candidates(const Program& program) {
+  std::vector<CallLibrary> found;
+  for (const Op& each : program.ops) {
+    if (!each.lowered() && unlowered<Split>(&each) == nullptr) found.push_back({each.name});
+  }
+  return found;
+}
+
+void CallLibrary::apply(Program& program) const {
+  Op& target = program.op(op);
+  require(!target.lowered(), "{} is already lowered", op);
+  require(unlowered<Split>(&target) == nullptr, "the library has no split");
+  target.in_library = true;
+
+  const auto* matmul = std::get_if<Matmul>(&target.node);
+  if (matmul != nullptr && matmul->addend && is_spare(program, *matmul, *matmul->addend)) {
+    program.tensor(*matmul->addend).window = Window{matmul->result};
+  }
+}
+
+}  // namespace lora::transforms

@@ -1,0 +1,55 @@
+#include "transforms/fuse_producer.hpp"
+
+#include "ir/dataflow.hpp"
+#include "transforms/sites.hpp"
+#include "transforms/tile_builder.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+const About FuseProducer::about{
+    .name = "fuse_producer",
+    .parameters = {"kernel", "tensor"},
+    .site = 2,
+    .summary = "Computes a tile where a kernel would load it.",
+    .needs =
+        "A tensor that this kernel loads once and nothing else reads, from a matmul or an addition "
+        "that is not lowered.",
+    .appeal = 0.7,
+};
+
+std::vector<FuseProducer> FuseProducer::candidates(const Program& program) {
+  std::vector<FuseProducer> found;
+  for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
+    for (const Load* load : find_all<Load>(each.body)) {
+      const Op* producer = absorbable_producer(program, load->from.buffer);
+      if (unlowered<Matmul>(producer) != nullptr || unlowered<Add>(producer) != nullptr) {
+        found.push_back({name, load->from.buffer});
+      }
+    }
+  });
+  return found;
+}
+
+void FuseProducer::apply(Program& program) const {
+  Kernel& consumer = kernel_named(program, kernel);
+  const std::vector<Load*> loads = find_all<Load>(consumer.body);
+  const auto load = std::find_if(loads.begin(), loads.end(),
+                                 [&](const Load* each) { return each->from.buffer == tensor; });
+  require(load != loads.end(), "{} does not load {}", kernel, tensor);
+
+  TileBuilder builder(program, consumer, (*load)->from.rows, (*load)->from.cols);
+  const Op* producer = absorbable_producer(program, tensor);
+  if (const auto* matmul = unlowered<Matmul>(producer)) {
+    builder.compute(*matmul, (*load)->to);
+  } else if (const auto* add = unlowered<Add>(producer)) {
+    builder.compute(*add, (*load)->to);
+  } else {
+    refuse("{} is not a product or a sum that only {} reads", tensor, kernel);
+  }
+  replace(consumer.body, **load, builder.body());
+  remove_dead_code(program);
+}
+
+}  // namespace lora::transforms

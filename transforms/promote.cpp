@@ -1,0 +1,47 @@
+#include "transforms/promote.hpp"
+
+#include "transforms/sites.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+const About Promote::about{
+    .name = "promote",
+    .parameters = {"kernel", "loop", "every"},
+    .site = 2,
+    .summary = "Adds up outside the tensor cores every few iterations, for accuracy.",
+    .needs = "A product on tensor cores, and registers for a second accumulator.",
+    .appeal = 0.4,
+};
+
+std::vector<Promote> Promote::candidates(const Program& program) {
+  std::vector<Promote> found;
+  for (const Reduction& each : reductions(program)) {
+    if (!each.mma.instruction->on_tensor_cores() || each.loop.extent.constant()) continue;
+    for (const int iterations : {8, 16}) found.push_back({each.name, each.loop.name, iterations});
+  }
+  return found;
+}
+
+void Promote::apply(Program& program) const {
+  Kernel& target = kernel_named(program, kernel);
+  Loop& reduction = serial_loop(target, loop);
+  require(mma_in(reduction).instruction->on_tensor_cores(), "{} does not use tensor cores", loop);
+  require(find_all<Compute>(reduction.body).empty(), "{} is already promoted", loop);
+
+  const std::string partial = fresh_local(target, "partial");
+  target.registers.push_back({partial});
+  const std::string total = mma_in(reduction).to;
+  const Compute clear{partial, Compute::Function::kZero};
+  const Compute flush{total, Compute::Function::kAdd, {total, partial}};
+
+  const std::vector<Mma*> mmas = find_all<Mma>(reduction.body);
+  for (Mma* mma : mmas) mma->to = partial;
+  const Expr due = less((Expr::variable(loop) + 1) % every, 1);
+  replace(reduction.body, *mmas.back(), {*mmas.back(), If{due, {flush, clear}}});
+  replace(target.body, reduction, {clear, reduction, flush});
+  guard(program);
+}
+
+}  // namespace lora::transforms

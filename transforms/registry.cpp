@@ -1,0 +1,60 @@
+#include "transforms/registry.hpp"
+
+#include "transforms/call_library.hpp"
+#include "transforms/concatenate_terms.hpp"
+#include "transforms/double_buffer.hpp"
+#include "transforms/fuse_epilogue.hpp"
+#include "transforms/fuse_producer.hpp"
+#include "transforms/fuse_reduction.hpp"
+#include "transforms/interleave.hpp"
+#include "transforms/narrow_operands.hpp"
+#include "transforms/order_blocks.hpp"
+#include "transforms/overlap.hpp"
+#include "transforms/pad_shared.hpp"
+#include "transforms/promote.hpp"
+#include "transforms/reassociate.hpp"
+#include "transforms/split_precision.hpp"
+#include "transforms/stage_shared.hpp"
+#include "transforms/swizzle.hpp"
+#include "transforms/tile_blocks.hpp"
+#include "transforms/tile_reduction.hpp"
+#include "transforms/tile_threads.hpp"
+#include "transforms/tile_warps.hpp"
+#include "transforms/unroll.hpp"
+#include "transforms/use_mma.hpp"
+#include "transforms/vectorize.hpp"
+
+namespace lora::transforms {
+
+const std::vector<Transformation>& registry() {
+  // clang-format off
+  static const std::vector<Transformation> all{
+      erase_type<Reassociate>(),
+      erase_type<FuseReduction>(),
+      erase_type<FuseEpilogue>(),
+      erase_type<SplitPrecision>(),
+      erase_type<NarrowOperands>(),
+      erase_type<ConcatenateTerms>(),
+      erase_type<TileBlocks>(),
+      erase_type<FuseProducer>(),
+      erase_type<CallLibrary>(),
+      erase_type<TileWarps>(),
+      erase_type<TileReduction>(),
+      erase_type<StageShared>(),
+      erase_type<UseMma>(),
+      erase_type<TileThreads>(),
+      erase_type<Promote>(),
+      erase_type<Swizzle>(),
+      erase_type<PadShared>(),
+      erase_type<Vectorize>(),
+      erase_type<DoubleBuffer>(),
+      erase_type<Interleave>(),
+      erase_type<Unroll>(),
+      erase_type<OrderBlocks>(),
+      erase_type<Overlap>(),
+  };
+  // clang-format on
+  return all;
+}
+
+}  // namespace lora::transforms

@@ -1,0 +1,88 @@
+#include "transforms/sites.hpp"
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "ir/dataflow.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+namespace {
+
+template <class L>
+ConstLike<Mma, L>* first_mma(L& loop) {
+  for (auto& statement : loop.body) {
+    if (auto* mma = std::get_if<Mma>(&statement)) return mma;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Matmul* absorbable_product(const Program& program, const std::string& tensor) {
+  const auto* matmul = unlowered<Matmul>(absorbable_producer(program, tensor));
+  return matmul != nullptr && !matmul->addend ? matmul : nullptr;
+}
+
+void insert_before(Program& program, const std::string& op, Op inserted) {
+  const auto index = static_cast<ptrdiff_t>(position(program, program.op(op)));
+  program.ops.insert(program.ops.begin() + index, std::move(inserted));
+}
+
+Guard& guard(Program& program) { return program.guard ? *program.guard : program.guard.emplace(); }
+
+Kernel& kernel_named(Program& program, const std::string& name) {
+  auto* kernel = std::get_if<Kernel>(&named(program.ops, name, "kernel").node);
+  if (kernel == nullptr) refuse("{} is not a kernel", name);
+  return *kernel;
+}
+
+Loop& serial_loop(Kernel& kernel, const std::string& name) {
+  for (Loop* loop : find_all<Loop>(kernel.body)) {
+    if (loop->name == name && loop->binding == Loop::Binding::kSerial) return *loop;
+  }
+  refuse("there is no serial loop named {}", name);
+}
+
+Mma& mma_in(Loop& loop) {
+  Mma* mma = first_mma(loop);
+  if (mma == nullptr) refuse("the loop {} adds no product", loop.name);
+  return *mma;
+}
+
+bool uses_tensor_cores(const Kernel& kernel) {
+  return any_of(find_all<Mma>(kernel.body),
+                [](const Mma* mma) { return mma->instruction->on_tensor_cores(); });
+}
+
+std::vector<SharedTile*> plain_shared_tiles(Kernel& kernel) {
+  std::vector<SharedTile*> tiles;
+  for (SharedTile& tile : kernel.shared) {
+    if (tile.plain()) tiles.push_back(&tile);
+  }
+  require(!tiles.empty(), "the kernel has no shared tile in plain rows");
+  return tiles;
+}
+
+std::string fresh_local(const Kernel& kernel, const std::string& stem) {
+  return fresh_name(boost::to_lower_copy(stem), [&](const std::string& name) {
+    const auto has_name = [&](const auto* node) { return node->name == name; };
+    return find_named(kernel.registers, name) != nullptr ||
+           find_named(kernel.shared, name) != nullptr ||
+           any_of(find_all<Loop>(kernel.body), has_name) ||
+           any_of(find_all<Let>(kernel.body), has_name);
+  });
+}
+
+std::vector<Reduction> reductions(const Program& program) {
+  std::vector<Reduction> found;
+  for_each_kernel(program, [&](const std::string& name, const Kernel& kernel) {
+    for (const Loop* loop : find_all<Loop>(kernel.body)) {
+      if (const Mma* mma = first_mma(*loop)) found.push_back({name, kernel, *loop, *mma});
+    }
+  });
+  return found;
+}
+
+}  // namespace lora::transforms

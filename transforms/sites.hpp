@@ -1,0 +1,69 @@
+// Finds the places that transformations apply to. Lookups by name refuse with the cause.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/program.hpp"
+#include "ir/walk.hpp"
+
+namespace lora::transforms {
+
+/// The node of `op` if it is a `Node` and not yet lowered; otherwise null.
+template <class Node>
+const Node* unlowered(const ir::Op* op) {
+  return op != nullptr && !op->lowered() ? std::get_if<Node>(&op->node) : nullptr;
+}
+
+/// Refuses unless `op` is a `Node`, called a `kind`, that is not yet lowered.
+template <class Node>
+Node& unlowered(ir::Program& program, const std::string& op, std::string_view kind) {
+  ir::Op& found = program.op(op);
+  require(!found.lowered(), "{} is already lowered", op);
+  require(std::holds_alternative<Node>(found.node), "{} is not {}", op, kind);
+  return std::get<Node>(found.node);
+}
+
+/// The matmul without an addend that computes `tensor` for one reader alone; otherwise null.
+const ir::Matmul* absorbable_product(const ir::Program& program, const std::string& tensor);
+
+void insert_before(ir::Program& program, const std::string& op, ir::Op inserted);
+
+/// Marks the program as rounding differently from the reference.
+ir::Guard& guard(ir::Program& program);
+
+ir::Kernel& kernel_named(ir::Program& program, const std::string& name);
+ir::Loop& serial_loop(ir::Kernel& kernel, const std::string& name);
+
+/// The first Mma directly in `loop`.
+ir::Mma& mma_in(ir::Loop& loop);
+
+bool uses_tensor_cores(const ir::Kernel& kernel);
+
+/// The shared tiles that are neither padded nor swizzled. Refuses if there are none.
+std::vector<ir::SharedTile*> plain_shared_tiles(ir::Kernel& kernel);
+
+/// `stem` in lower case, changed until no tile or variable of the kernel has that name.
+std::string fresh_local(const ir::Kernel& kernel, const std::string& stem);
+
+/// Calls `visit(name, kernel)` for each kernel.
+template <class Visit>
+void for_each_kernel(const ir::Program& program, Visit visit) {
+  for (const ir::Op& op : program.ops) {
+    if (const auto* kernel = std::get_if<ir::Kernel>(&op.node)) visit(op.name, *kernel);
+  }
+}
+
+/// A loop along a product's summed dimension.
+struct Reduction {
+  const std::string& name;  ///< Of the kernel.
+  const ir::Kernel& kernel;
+  const ir::Loop& loop;
+  const ir::Mma& mma;
+
+  bool staged() const { return kernel.is_shared(mma.products.front().lhs); }
+};
+
+std::vector<Reduction> reductions(const ir::Program& program);
+
+}  // namespace lora::transforms

@@ -1,0 +1,38 @@
+#include "transforms/swizzle.hpp"
+
+#include <bit>
+
+#include "transforms/sites.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+const About Swizzle::about{
+    .name = "swizzle",
+    .parameters = {"kernel"},
+    .summary = "Permutes each row of the shared tiles to avoid bank conflicts.",
+    .needs = "Shared tiles, not padded, whose rows are a power of two of at least 32 bytes.",
+    .appeal = 0.7,
+};
+
+std::vector<Swizzle> Swizzle::candidates(const Program& program) {
+  std::vector<Swizzle> found;
+  for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
+    if (any_of(each.shared, [](const SharedTile& tile) { return tile.plain(); })) {
+      found.push_back({name});
+    }
+  });
+  return found;
+}
+
+void Swizzle::apply(Program& program) const {
+  for (SharedTile* tile : plain_shared_tiles(kernel_named(program, kernel))) {
+    const auto pitch = static_cast<unsigned>(tile->pitch_bytes());
+    require(std::has_single_bit(pitch) && pitch >= 32,
+            "rows of {} take {} bytes; a swizzle needs a power of two from 32", tile->name, pitch);
+    tile->swizzled = true;
+  }
+}
+
+}  // namespace lora::transforms

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace lora::transforms {
+
+/// Writes the plainest statements that compute one tile of a graph operation in a kernel.
+class TileBuilder {
+ public:
+  TileBuilder(const ir::Program& program, ir::Kernel& kernel, ir::Interval rows, ir::Interval cols);
+
+  /// Declares a register tile named after `stem`.
+  std::string declare(const std::string& stem, ir::Type type = ir::Type::kF32);
+
+  /// Each leaves the tile of the operation's result in the register tile `to`.
+  void compute(const ir::Matmul& matmul, const std::string& to);
+  void compute(const ir::Add& add, const std::string& to);
+
+  /// Computes the tile of every result of `op`, and stores it.
+  void compute_and_store(const ir::Op& op);
+
+  const ir::Body& body() const { return body_; }
+
+ private:
+  ir::View view(const std::string& tensor) const { return {tensor, rows_, cols_}; }
+  void add_tensor(const std::string& tensor, const std::string& to);
+  void split(const ir::Split& split);
+
+  const ir::Program& program_;
+  ir::Kernel& kernel_;
+  ir::Interval rows_, cols_;
+  ir::Body body_;
+};
+
+}  // namespace lora::transforms

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "transforms/action.hpp"
+#include "transforms/workload.hpp"
+
+namespace lora::transforms {
+
+/// A speedup over PyTorch eager, with its 95% confidence interval.
+struct Speedup {
+  double value = 1, low = 1, high = 1;
+};
+
+/// The actions that lead from the reference expression to one plan.
+struct PlanTrace {
+  struct Step {
+    Action action;
+    std::optional<double> speedup{};  ///< Of the program so far, with the rest lowered plainly.
+  };
+
+  Workload workload;
+  std::vector<Step> steps;
+  std::optional<Speedup> speedup{};
+
+  Actions actions() const;
+};
+
+/// All that determines a generated file. The figures are for the reader and do not affect it.
+struct Trace {
+  static constexpr int kVersion = 1;
+  static constexpr size_t kMaxBytes = 1 << 20;
+
+  const ir::Target* target = nullptr;
+  SizeRange sizes{};
+  std::vector<PlanTrace> plans{};  ///< In the order in which a call tries them.
+  std::string card{};
+  bool predicted = false;  ///< Whether the figures come from the cost model.
+
+  /// Refuses a malformed or newer trace, and names the place.
+  static Trace parse(std::string_view json);
+  std::string json() const;
+
+  /// Each step beside its gain, for people.
+  std::string text() const;
+};
+
+}  // namespace lora::transforms

@@ -1,0 +1,45 @@
+#include "transforms/use_mma.hpp"
+
+#include "transforms/sites.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+const About UseMma::about{
+    .name = "use_mma",
+    .parameters = {"kernel", "loop", "instruction"},
+    .site = 2,
+    .summary = "Moves a product to the tensor cores.",
+    .needs =
+        "A staged product in tf32, f16 or bf16, and warp tiles that are multiples of the "
+        "instruction's.",
+    .appeal = 0.98,
+};
+
+std::vector<UseMma> UseMma::candidates(const Program& program) {
+  std::vector<UseMma> found;
+  for (const Reduction& each : reductions(program)) {
+    if (!each.staged() || each.mma.instruction->on_tensor_cores()) continue;
+    for (const Instruction& row : kInstructions) {
+      if (row.operands == each.mma.precision) {
+        found.push_back({each.name, each.loop.name, std::string(row.name)});
+      }
+    }
+  }
+  return found;
+}
+
+void UseMma::apply(Program& program) const {
+  const Instruction& chosen = named(kInstructions, instruction, "instruction");
+  require(chosen.on_tensor_cores(), "{} does not run on tensor cores", instruction);
+  Kernel& target = kernel_named(program, kernel);
+  for (Mma* mma : find_all<Mma>(serial_loop(target, loop).body)) {
+    mma->instruction = &chosen;
+    mma->vector = 1;
+  }
+  target.rows.spread = chosen.accumulator.rows;
+  target.cols.spread = chosen.accumulator.cols;
+}
+
+}  // namespace lora::transforms

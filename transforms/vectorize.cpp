@@ -1,0 +1,49 @@
+#include "transforms/vectorize.hpp"
+
+#include <numeric>
+
+#include "transforms/sites.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+const About Vectorize::about{
+    .name = "vectorize",
+    .parameters = {"kernel", "bytes"},
+    .summary = "Widens loads, stores and copies.",
+    .needs = "4, 8 or 16 bytes, and a copy or a thread with adjacent elements.",
+    .appeal = 0.98,
+};
+
+std::vector<Vectorize> Vectorize::candidates(const Program& program) {
+  std::vector<Vectorize> found;
+  for_each_kernel(program, [&](const std::string& name, const Kernel& /*kernel*/) {
+    found.push_back({name, kMaxAccessBytes});
+  });
+  return found;
+}
+
+void Vectorize::apply(Program& program) const {
+  require(bytes == 4 || bytes == 8 || bytes == 16, "an access takes 4, 8 or 16 bytes, not {}",
+          bytes);
+  Kernel& target = kernel_named(program, kernel);
+  bool widened = false;
+  const auto widen = [&](int& vector, const View& view, int adjacent) {
+    const int widest = std::gcd(adjacent, bytes / ir::bytes(type_of(program, target, view)));
+    widened |= widest > vector;
+    vector = std::max(vector, widest);
+  };
+
+  const int run = target.cols.spread.run;
+  for (Load* load : find_all<Load>(target.body)) widen(load->vector, load->from, run);
+  for (Store* store : find_all<Store>(target.body)) widen(store->vector, store->to, run);
+  for (Copy* copy : find_all<Copy>(target.body))
+    widen(copy->vector, copy->from, copy->from.cols.extent);
+  for (Mma* mma : find_all<Mma>(target.body)) {
+    if (!mma->instruction->on_tensor_cores()) widen(mma->vector, mma->products.front().rhs, run);
+  }
+  require(widened, "no access of {} can be wider", kernel);
+}
+
+}  // namespace lora::transforms
