@@ -7,7 +7,9 @@ target_link_libraries(lora-mcts-tests PRIVATE lora_cli GTest::gmock GTest::gtest
 target_include_directories(lora-mcts-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(lora-mcts-tests PRIVATE
   LORA_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" LORA_WORKER="${PROJECT_BINARY_DIR}/lora-mcts-worker")
-gtest_discover_tests(lora-mcts-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+gtest_discover_tests(lora-mcts-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER -OnGpu.*)
+gtest_discover_tests(lora-mcts-tests DISCOVERY_MODE PRE_TEST TEST_FILTER OnGpu.*
+  PROPERTIES RUN_SERIAL ON)
 
 if(LORA_WORKER)
   # These run the built program, and load what it writes into PyTorch.

@@ -54,6 +54,7 @@ __device__ Finding read_rows(const Matrix& matrix, int block) {
   const auto row_sum = [&](float value) { return warp_sum(along ? value : transpose(value)); };
 
   const int length = (matrix.cols + kSegments - 1) / kSegments;
+  const int step = kLanes * static_cast<int>(matrix.col_stride);
   float squares = 0, fourths = 0, peak = 0, drift = 0;
   for (int start = 0; start < matrix.cols; start += length) {
     const int first = start + (along ? threadIdx.x : threadIdx.y);
@@ -64,7 +65,7 @@ __device__ Finding read_rows(const Matrix& matrix, int block) {
       const float* from = element(matrix, row, col);
 #pragma unroll
       for (int i = 0; i < 8; ++i) {
-        values[i] = col + i * kLanes < end ? from[i * kLanes * matrix.col_stride] : 0;
+        values[i] = col + i * kLanes < end ? from[i * step] : 0;
       }
 #pragma unroll
       for (const float value : values) {
