@@ -38,10 +38,12 @@ Machine::Machine(const SearchOptions& options, const Deadline& deadline) {
     empty_.target = options.target != nullptr ? options.target : &default_target();
     empty_.card = empty_.target->card;
     empty_.predicted = true;
+    card_ = empty_.target;
     evaluator_ = std::make_unique<CostModel>(*empty_.target, empty_.sizes);
   } else {
     empty_.target = &target_for(card, options.target);
     empty_.card = card.name;
+    card_ = &target_for(card, nullptr);
     evaluator_ = std::make_unique<GpuEvaluator>(Compiler{LORA_NVCC, card.capability}, *worker_,
                                                 empty_, options.seed);
   }

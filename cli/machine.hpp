@@ -15,6 +15,8 @@ class Machine {
 
   /// A trace with no plans yet, for the target and the card.
   const transforms::Trace& empty_trace() const { return empty_; }
+  /// The row of the targets that is most like the card.
+  const ir::Target& card() const { return *card_; }
   evaluator::Evaluator& evaluator() const { return *evaluator_; }
 
   /// Null with no GPU.
@@ -25,6 +27,7 @@ class Machine {
  private:
   std::unique_ptr<evaluator::WorkerClient> worker_;
   transforms::Trace empty_;
+  const ir::Target* card_ = nullptr;
   std::unique_ptr<evaluator::Evaluator> evaluator_;
 };
 

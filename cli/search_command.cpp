@@ -14,7 +14,7 @@ namespace {
 /// For stopping the children and printing.
 constexpr Seconds kClosing{4};
 /// The cost model has no more to say after this.
-constexpr int kPredictedCandidates = 1500;
+constexpr int kPredictedCandidates = 600;
 constexpr Seconds kPredictedBudget{285};
 
 std::atomic<bool> interrupted =
@@ -37,8 +37,9 @@ void make_run_folder(const fs::path& folder) {
   require(!error, "cannot make {}: {}", folder.string(), error.message());
 }
 
-mcts::Search::Settings settings_for(const SearchOptions& options, const Trace& empty) {
-  mcts::Search::Settings settings{{}, empty.sizes, options.seed, options.jobs};
+mcts::Search::Settings settings_for(const SearchOptions& options, const Machine& machine) {
+  const Trace& empty = machine.empty_trace();
+  mcts::Search::Settings settings{{}, &machine.card(), empty.sizes, options.seed, options.jobs};
   for (const Workload& workload : options.workloads) {
     settings.spaces.push_back({empty.target, workload, options.library_main_product});
   }
@@ -81,7 +82,7 @@ void search_command(const Words& words) {
   MeasurementLog log(machine.evaluator(), options->run_folder / "measurements.jsonl",
                      empty.predicted);
   Campaign campaign({log, machine.gpu(), publisher, progress}, empty, deadline);
-  const Campaign::Outcome outcome = campaign.run(settings_for(*options, empty), interrupted);
+  const Campaign::Outcome outcome = campaign.run(settings_for(*options, machine), interrupted);
 
   const fs::path trace_file = publisher.record(outcome.trace);
   fmt::print("\n{}\n",

@@ -65,14 +65,15 @@ class Counter {
     return tile.swizzled ? 1 : 1.0 * std::gcd(tile.pitch_bytes(), kBankBytes) / kMaxAccessBytes;
   }
 
-  void transfer(const View& view, int vector, int run, double times) {
+  /// Counts the accesses. Returns what share of the lines that each touches it uses.
+  double transfer(const View& view, int vector, int run, double times) {
     const int width = usable(view, vector);
-    issue(3.0 * view.rows.extent * view.cols.extent / width / kernel_.threads(), times);
-    // A warp's access takes a whole line's time, and one that skips elements touches more lines.
+    const double accesses = 1.0 * view.rows.extent * view.cols.extent / width;
     const double lines = std::max(1.0, kWarpSize * run * element_bytes(view) / kBankBytes);
-    work_.shared += times * lines * view.rows.extent * view.cols.extent / (width * kWarpSize);
-    work_.bytes += times * tile_bytes(view) *
-                   std::sqrt(lines * kBankBytes / (width * kWarpSize * element_bytes(view)));
+    issue(3 * accesses / kernel_.threads(), times);
+    work_.shared += times * lines * accesses / kWarpSize;
+    work_.bytes += times * tile_bytes(view);
+    return width * kWarpSize * element_bytes(view) / (lines * kBankBytes);
   }
 
   void count(const Load& load, double times) {
@@ -81,7 +82,9 @@ class Counter {
   }
 
   void count(const Store& store, double times) {
-    transfer(store.to, store.vector, kernel_.cols.spread.run, times);
+    // L1 gathers partial loads, but each partial store travels to L2 by itself.
+    const double share = transfer(store.to, store.vector, kernel_.cols.spread.run, times);
+    work_.bytes += times * tile_bytes(store.to) * (1 / share - 1);
   }
 
   void count(const Copy& copy, double times) {

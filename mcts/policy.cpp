@@ -13,6 +13,11 @@ void Policy::learn(const Walk& walk, double reward) {
   }
 }
 
+void Policy::merge(const Policy& other) {
+  for (const auto& [key, theirs] : other.records_)
+    records_[key].best = std::max(records_[key].best, theirs.best);
+}
+
 int Policy::tries(const Decision& decision, size_t option) const {
   return record(decision, option).tries;
 }

@@ -15,6 +15,9 @@ class Policy {
   void count(const Walk& walk);
   void learn(const Walk& walk, double reward);
 
+  /// Takes over the rewards that `other` has learned.
+  void merge(const Policy& other);
+
   int tries(const Decision& decision, size_t option) const;
 
   /// The best reward that the option has had a part in. Zero if none.

@@ -6,10 +6,21 @@ using namespace evaluator;
 
 namespace {
 
+constexpr int kRehearsalLength = 8;
+
 /// Where rounding may change there is far more to choose from.
 double share_of(const Space& space) { return space.workload.scale.allows_rounding ? 3 : 1; }
 
 }  // namespace
+
+Search::Front::Front(const Space& searched, const Settings& settings)
+    : space(searched),
+      estimate(
+          [model = CostModel(*settings.card, settings.sizes), this](const ir::Program& program) {
+            return model.predict(program, space.workload).speedup;
+          }),
+      tree(space, settings.seed, estimate),
+      standing{space.workload} {}
 
 Search::Search(Settings settings, Evaluator& evaluator, Ladder& ladder, const Deadline& deadline)
     : settings_(std::move(settings)),
@@ -18,10 +29,11 @@ Search::Search(Settings settings, Evaluator& evaluator, Ladder& ladder, const De
       deadline_{deadline.time, stop_.get_token()},
 
       active_(settings_.jobs) {
-  for (const Space& space : settings_.spaces) fronts_.emplace_back(space);
+  for (const Space& space : settings_.spaces) fronts_.emplace_back(space, settings_);
   for (int job = 0; job < settings_.jobs; ++job) {
     threads_.push_back(std::async(std::launch::async, [this] {
       try {
+        rehearse();
         work();
         --active_;
       } catch (...) {
@@ -45,9 +57,22 @@ void Search::stop() {
   for (std::future<void>& thread : std::exchange(threads_, {})) thread.get();
 }
 
+void Search::rehearse() {
+  const size_t total = fronts_.size() * static_cast<size_t>(settings_.rehearsals);
+  for (size_t index = rehearsed_++; index < total && !deadline_.passed(); index = rehearsed_++) {
+    Front& front = fronts_[index % fronts_.size()];
+    Tree rehearsal(front.space, settings_.seed * total + index, front.estimate);
+    rehearsal.rehearse(kRehearsalLength);
+    const std::lock_guard lock(front.mutex);
+    front.tree.adopt(rehearsal);
+  }
+}
+
 void Search::work() {
   while (Front* front = pick_front()) {
-    const std::optional<Walk> walk = propose(*front);
+    std::unique_lock proposing(front->mutex);
+    const std::optional<Walk> walk = front->tree.propose();
+    proposing.unlock();
     if (!walk) {
       const std::lock_guard lock(mutex_);
       front->exhausted = true;
@@ -57,7 +82,7 @@ void Search::work() {
     if (result.rejection && deadline_.passed()) return;
     ladder_.offer(walk->plan(), walk->program(), result.speedup);
     const std::scoped_lock lock(front->mutex, mutex_);
-    front->tree->report(*walk, result.speedup);
+    front->tree.report(*walk, result.speedup);
     ++front->standing.measured;
     front->standing.best = std::max(front->standing.best, result.speedup);
   }
@@ -77,28 +102,6 @@ Search::Front* Search::pick_front() {
     return nullptr;
   ++neediest->started;
   return neediest;
-}
-
-std::optional<Walk> Search::propose(Front& front) {
-  const std::lock_guard lock(front.mutex);
-  if (!front.tree) {
-    const Tree::Estimate estimate = [model = CostModel(*front.space.target, settings_.sizes),
-                                     workload = front.space.workload](const ir::Program& program) {
-      return model.predict(program, workload).speedup;
-    };
-    front.tree.emplace(front.space, settings_.seed, estimate, warm_up(front.space, estimate));
-  }
-  return front.tree->propose();
-}
-
-Policy Search::warm_up(const Space& space, const Tree::Estimate& estimate) const {
-  Tree tree(space, settings_.seed);
-  for (int count = 0; count < settings_.warm_up && !deadline_.passed(); ++count) {
-    const std::optional<Walk> walk = tree.propose();
-    if (!walk) break;
-    tree.report(*walk, estimate(walk->program()));
-  }
-  return tree.policy();
 }
 
 }  // namespace lora::mcts

@@ -15,10 +15,12 @@ class Search {
  public:
   struct Settings {
     std::vector<Space> spaces;
+    const ir::Target* card =
+        nullptr;  ///< What the cost model should expect; it may not be the target.
     transforms::SizeRange sizes{};
     uint64_t seed = 0;
     int jobs = 1;
-    int warm_up = 1200;  ///< Schedules to try on the cost model first, in each space.
+    int rehearsals = 24;  ///< Searches on the cost model that come first, in each space.
     int max_candidates = INT32_MAX;
   };
 
@@ -43,20 +45,20 @@ class Search {
 
  private:
   struct Front {
-    explicit Front(const Space& searched) : space(searched), standing{searched.workload} {}
+    Front(const Space& searched, const Settings& settings);
 
     Space space;
+    Tree::Estimate estimate;
     std::mutex mutex;  ///< Guards the tree.
-    std::optional<Tree> tree;
+    Tree tree;
     Standing standing;
     int started = 0;
     bool exhausted = false;
   };
 
+  void rehearse();
   void work();
   Front* pick_front();
-  std::optional<Walk> propose(Front& front);
-  Policy warm_up(const Space& space, const Tree::Estimate& estimate) const;
 
   Settings settings_;
   evaluator::Evaluator& evaluator_;
@@ -66,6 +68,7 @@ class Search {
 
   mutable std::mutex mutex_;  ///< Guards all of a front but its tree.
   std::deque<Front> fronts_;
+  std::atomic<size_t> rehearsed_ = 0;
   std::atomic<int> active_;
   std::vector<std::future<void>> threads_;
 };

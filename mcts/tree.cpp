@@ -12,9 +12,12 @@ namespace {
 constexpr double kWidening = 0.7;
 /// Of the upper confidence bound, as a share of the best reward.
 constexpr double kExploration = 0.08;
-/// The chance that a rollout departs from the best known option, at each decision.
+/// The chance that a rollout departs from the best known option, at each decision: where that is
+/// known by rewards, and where only by estimates.
 constexpr double kMutation = 0.03;
-constexpr int kScreenedRollouts = 6;
+constexpr double kHintMutation = 0.25;
+/// Rollouts from one node end after this many that do not improve the estimate.
+constexpr int kPatience = 10;
 /// A schedule is hopeless below this share of the best one's estimate. Estimates err, so a few
 /// such schedules are proposed all the same.
 constexpr double kHopeless = 0.7;
@@ -29,36 +32,58 @@ size_t best_by(const std::vector<size_t>& options, Score score) {
 
 }  // namespace
 
-Tree::Tree(const Space& space, uint64_t seed, Estimate estimate, Policy hints)
-    : space_(space), random_(seed), estimate_(std::move(estimate)), hints_(std::move(hints)) {}
+Tree::Tree(const Space& space, uint64_t seed, Estimate estimate)
+    : space_(space), random_(seed), estimate_(std::move(estimate)) {}
+
+void Tree::rehearse(int schedules) {
+  for (int count = 0; count < schedules; ++count) {
+    if (const std::optional<Walk> walk = propose()) report(*walk, estimate_(walk->program()));
+  }
+}
+
+void Tree::adopt(const Tree& rehearsal) {
+  hints_.merge(rehearsal.hints_);
+  if (rehearsal.best_) openings_.emplace(rehearsal.best_->estimate, *rehearsal.best_);
+}
 
 std::optional<Walk> Tree::propose() {
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    const std::optional<Walk> start = descend();
-    if (!start) continue;
-
-    std::optional<Walk> best;
-    double best_estimate = 0;
-    for (int rollout = 0; rollout < (estimate_ ? kScreenedRollouts : 1); ++rollout) {
-      std::optional<Walk> walk = roll_out(*start);
-      if (!walk || !is_new(*walk)) continue;
-      const double estimate = estimate_ ? estimate_(walk->program()) : 0;
-      if (!best || estimate > best_estimate) {
-        best = std::move(walk);
-        best_estimate = estimate;
-      }
+    std::optional<Guess> guess = next_guess();
+    if (!guess || !is_new(guess->walk)) continue;
+    visit(guess->walk);
+    proposed_.insert(ir::canonical_hash(guess->walk.program()));
+    if (!best_ || guess->estimate >= kHopeless * best_->estimate || chance(kDoubt)) {
+      policy_.count(guess->walk);
+      return std::move(guess->walk);
     }
-    visit(best.value_or(*start));
-    if (!best) continue;
-
-    proposed_.insert(ir::canonical_hash(best->program()));
-    if (best_estimate >= kHopeless * best_estimate_ || chance(kDoubt)) {
-      policy_.count(*best);
-      return best;
-    }
-    back_up(*best, best_estimate / best_estimate_ * best_reward_);
+    back_up(guess->walk, guess->estimate / best_->estimate * best_reward_);
   }
   return std::nullopt;
+}
+
+std::optional<Tree::Guess> Tree::next_guess() {
+  if (!openings_.empty()) return std::move(openings_.extract(openings_.begin()).mapped());
+  const std::optional<Walk> start = descend();
+  if (!start) return std::nullopt;
+
+  // Each rollout teaches the hints, so together they climb where nothing has been measured yet.
+  std::optional<Guess> best;
+  for (int stale = 0; stale < (estimate_ ? kPatience : 1); ++stale) {
+    std::optional<Walk> walk = roll_out(*start);
+    if (!walk || !is_new(*walk)) continue;
+    Guess guess = guess_at(std::move(*walk));
+    if (best && guess.estimate <= best->estimate) continue;
+    if (best) stale = 0;
+    best = std::move(guess);
+  }
+  if (!best) visit(*start);
+  return best;
+}
+
+Tree::Guess Tree::guess_at(Walk walk) {
+  const double estimate = estimate_ ? estimate_(walk.program()) : 0;
+  hints_.learn(walk, estimate);
+  return {std::move(walk), estimate};
 }
 
 void Tree::report(const Walk& walk, double reward) {
@@ -66,7 +91,7 @@ void Tree::report(const Walk& walk, double reward) {
   policy_.learn(walk, reward);
   if (reward > best_reward_) {
     best_reward_ = reward;
-    best_estimate_ = estimate_ ? estimate_(walk.program()) : 0;
+    best_ = guess_at(walk);
   }
 }
 
@@ -127,12 +152,11 @@ std::optional<Walk> Tree::roll_out(Walk walk) {
 }
 
 size_t Tree::choose(const Decision& decision, const Options& options) {
-  if (!chance(kMutation)) {
-    for (const Policy* policy : {&policy_, &hints_}) {
-      const size_t option =
-          best_by(options, [&](size_t each) { return policy->best(decision, each); });
-      if (policy->best(decision, option) > 0) return option;
-    }
+  for (const auto& [policy, mutation] :
+       {std::pair{&policy_, kMutation}, {&hints_, kHintMutation}}) {
+    const auto best = [&, known = policy](size_t each) { return known->best(decision, each); };
+    const size_t option = best_by(options, best);
+    if (best(option) > 0) return chance(mutation) ? explore(decision, options) : option;
   }
   return explore(decision, options);
 }

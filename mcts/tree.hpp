@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <random>
 #include <unordered_map>
 #include <unordered_set>
@@ -17,14 +18,18 @@ class Tree {
   using Estimate = std::function<double(const ir::Program&)>;
 
   /// With an `estimate`, a proposal is the best of several rollouts, and a hopeless one is dropped.
-  /// `hints` guide decisions on which this tree has no reward yet.
-  Tree(const Space& space, uint64_t seed, Estimate estimate = {}, Policy hints = {});
+  Tree(const Space& space, uint64_t seed, Estimate estimate = {});
+
+  /// Searches with estimates for rewards.
+  void rehearse(int schedules);
+
+  /// The rehearsal's best schedule will be proposed before the tree's own, and its others guide
+  /// rollouts. Separate rehearsals end in different corners of the space.
+  void adopt(const Tree& rehearsal);
 
   /// A complete schedule that was not proposed before. Empty if none worth trying can be found.
   std::optional<Walk> propose();
   void report(const Walk& walk, double reward);
-
-  const Policy& policy() const { return policy_; }
 
  private:
   struct Edge {
@@ -34,6 +39,14 @@ class Tree {
   };
   using Node = std::unordered_map<size_t, Edge>;  ///< By option.
   using Options = std::vector<size_t>;
+
+  struct Guess {
+    Walk walk;
+    double estimate;
+  };
+
+  std::optional<Guess> next_guess();
+  Guess guess_at(Walk walk);
 
   /// Follows known edges, and stops after the first new one. Empty at a dead end.
   std::optional<Walk> descend();
@@ -50,10 +63,13 @@ class Tree {
   const Space& space_;
   std::mt19937_64 random_;
   Estimate estimate_;
-  Policy hints_, policy_;
+  Policy policy_;  ///< Learned from rewards.
+  Policy hints_;   ///< Learned from estimates.
+  std::multimap<double, Guess, std::greater<>> openings_;
   std::unordered_map<uint64_t, Node> nodes_;
   std::unordered_set<uint64_t> proposed_;
-  double best_reward_ = 0, best_estimate_ = 0;  ///< Of the best schedule so far.
+  std::optional<Guess> best_;
+  double best_reward_ = 0;
 };
 
 }  // namespace lora::mcts

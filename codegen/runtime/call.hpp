@@ -1,52 +1,11 @@
 // One call of the operator: its checked arguments, and what can be done with them.
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "codegen/runtime/guard.hpp"
 #include "codegen/runtime/torch_host.hpp"
 
 namespace lora::runtime {
-
-/// A survey in flight on the current stream.
-class Survey {
- public:
-  explicit Survey(Guard guard) : guard_(std::move(guard)) {
-    const std::vector<Task> tasks = guard_.tasks();
-    int64_t blocks = 0;
-    for (const Task& task : tasks) blocks += task.blocks();
-    findings_ = at::empty({blocks, sizeof(Finding)}, at::dtype(at::kByte).pinned_memory(true));
-    launch_survey(tasks, findings(), at::cuda::getCurrentCUDAStream());
-    C10_CUDA_KERNEL_LAUNCH_CHECK();
-    done_.record();
-  }
-
-  Survey(const Survey&) = delete;
-  Survey& operator=(const Survey&) = delete;
-
-  // The kernel writes to `findings_`, which must outlive it.
-  ~Survey() {
-    if (!finished_) cudaEventSynchronize(done_);
-  }
-
-  const Guard& finish() {
-    if (!finished_) {
-      done_.synchronize();
-      guard_.learn(findings());
-      finished_ = true;
-    }
-    return guard_;
-  }
-
- private:
-  Finding* findings() const { return static_cast<Finding*>(findings_.data_ptr()); }
-
-  Guard guard_;
-  at::Tensor findings_;
-  at::cuda::CUDAEvent done_;
-  bool finished_ = false;
-};
 
 class Call {
  public:
@@ -73,6 +32,7 @@ class Call {
 
   at::Device device() const { return inputs_.front().device(); }
   const std::vector<at::Tensor>& inputs() const { return inputs_; }
+  const std::vector<Matrix>& matrices() const { return matrices_; }
   const std::map<std::string, int64_t>& sizes() const { return sizes_; }
 
   /// Whether the sizes and the layout are those that plans were made and checked for. The library
@@ -92,19 +52,6 @@ class Call {
         host.allocate_tensor(Type::kF32, size(op_.output.rows), size(op_.output.cols));
     if (output.numel() > 0) steps(host, matrices_.data(), matrix_of(output));
     return output;
-  }
-
-  Guard guard() const { return {op_.formula, matrices_}; }
-
-  /// The rms of a sample of each input. Waits for the stream.
-  at::Tensor glance() const {
-    const auto count = static_cast<int64_t>(matrices_.size());
-    at::Tensor typical = at::empty({count}, at::dtype(at::kFloat).pinned_memory(true));
-    const at::cuda::CUDAStream stream = at::cuda::getCurrentCUDAStream();
-    launch_glance(matrices_, typical.data_ptr<float>(), stream);
-    C10_CUDA_KERNEL_LAUNCH_CHECK();
-    stream.synchronize();
-    return typical;
   }
 
  private:

@@ -52,11 +52,12 @@ class Dispatcher {
     const at::cuda::CUDAGuard on_device(call.device());
     const bool tf32 = in_tf32_mode();
     const bool suited = call.suits_plans();
+    Inspection inspection(op_, call);
     Outcome outcome;
     for (const Plan& plan : op_.plans) {
       if (!suited || plan.tf32 != tf32) continue;
       try {
-        outcome.objection = attempt(plan, call, outcome.output);
+        outcome.objection = attempt(plan, call, inspection, outcome.output);
       } catch (const c10::OutOfMemoryError&) {
         outcome.objection = "there is no room for its workspace";
       }
@@ -71,7 +72,8 @@ class Dispatcher {
   using Key = std::tuple<const Plan*, c10::DeviceIndex, int, std::map<std::string, int64_t>>;
 
   /// Returns why `output` must not be used, or null.
-  const char* attempt(const Plan& plan, const Call& call, at::Tensor& output) {
+  const char* attempt(const Plan& plan, const Call& call, Inspection& inspection,
+                      at::Tensor& output) {
     // Neither the self-check nor the guard can wait for the GPU while a graph is being captured.
     const bool capturing =
         c10::cuda::currentStreamCaptureStatusMayInitCtx() != c10::cuda::CaptureStatus::None;
@@ -83,15 +85,12 @@ class Dispatcher {
       return nullptr;
     }
 
-    const Guard guard = call.guard();
-    const at::Tensor typical = call.glance();
-    if (const char* cause =
-            guard.early_objection(plan, licence->limits, typical.data_ptr<float>())) {
-      return cause;
-    }
+    if (const char* cause = inspection.early_objection(plan, licence->limits)) return cause;
     // The plan starts before the verdict is in, so that the GPU does not wait for the host.
-    Survey survey(guard);
-    const auto objection = [&] { return survey.finish().objection(plan, licence->limits); };
+    inspection.start_survey();
+    const auto objection = [&] {
+      return inspection.finish_survey().objection(plan, licence->limits);
+    };
     output = call.run(plan.run, false, [&] { return objection() == nullptr; });
     return objection();
   }

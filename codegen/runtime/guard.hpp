@@ -15,10 +15,13 @@ class Guard {
  public:
   Guard(const Formula& formula, const std::vector<Matrix>& inputs)
       : formula_(formula), inputs_(inputs) {
-    // Sampled sums come first: they are bound by latency, which the other tasks then hide.
-    for (const Chain& chain : formula) subject({chain[chain.size() - 2], chain.back()});
-    for (const Chain& chain : formula) {
-      for (const Factor& factor : chain) subject({lines_of(chain, factor), kNone});
+    // Blocks start in this order. Sampled sums, and the columns of thin matrices, have few blocks
+    // that are bound by latency, so they come before the bulk.
+    for (auto chain = formula.rbegin(); chain != formula.rend(); ++chain) {
+      subject({(*chain)[chain->size() - 2], chain->back()});
+    }
+    for (auto chain = formula.rbegin(); chain != formula.rend(); ++chain) {
+      for (const Factor& factor : *chain) subject({lines_of(*chain, factor), kNone});
     }
   }
 

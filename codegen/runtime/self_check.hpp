@@ -4,7 +4,7 @@
 
 #include <ATen/cuda/CUDAGeneratorImpl.h>
 
-#include "codegen/runtime/call.hpp"
+#include "codegen/runtime/inspection.hpp"
 
 namespace lora::runtime {
 
@@ -58,7 +58,7 @@ inline Licence check_on_probe(const Operator& op, const Plan& plan, const Call& 
   const double headroom = kTolerance / (kMargin * std::max(excess, kLeastError));
   if (headroom < 1) return {c10::str("its largest error is ", excess), {}};
 
-  Licence licence{"", Survey(probe.guard()).finish().sizes()};
+  Licence licence{"", Inspection(op, probe).finish_survey().sizes()};
   for (double& limit : licence.limits) limit *= headroom;
   return licence;
 }

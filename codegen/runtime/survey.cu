@@ -47,48 +47,69 @@ __device__ float transpose(float value) {
   return square[threadIdx.x][threadIdx.y];
 }
 
-__device__ Finding read_rows(const Matrix& matrix, int block) {
-  // Lanes go along whichever way is contiguous. Afterwards each warp adds up one row.
-  const bool along = matrix.col_stride == 1;
-  const int row = block * kLanes + (along ? threadIdx.y : threadIdx.x);
-  const auto row_sum = [&](float value) { return warp_sum(along ? value : transpose(value)); };
+/// Sums of the powers of some values, and the largest of them.
+struct Moments {
+  float sum = 0, squares = 0, fourths = 0, peak = 0;
 
-  const int length = (matrix.cols + kSegments - 1) / kSegments;
-  const int step = kLanes * static_cast<int>(matrix.col_stride);
-  float squares = 0, fourths = 0, peak = 0, drift = 0;
-  for (int start = 0; start < matrix.cols; start += length) {
-    const int first = start + (along ? threadIdx.x : threadIdx.y);
-    const int end = row < matrix.rows ? min(start + length, matrix.cols) : 0;
-    float sum = 0;
-    for (int col = first; col < end; col += 8 * kLanes) {
-      float values[8];
-      const float* from = element(matrix, row, col);
-#pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        values[i] = col + i * kLanes < end ? from[i * step] : 0;
-      }
-#pragma unroll
-      for (const float value : values) {
-        sum += value;
-        squares += value * value;
-        fourths += (value * value) * (value * value);
-        peak = fmaxf(peak, fabsf(value));
-      }
-    }
-    const float mean = row_sum(sum) / length;
-    drift += mean * mean / kSegments;
+  __device__ void add(float value) {
+    sum += value;
+    squares += value * value;
+    fourths += (value * value) * (value * value);
+    peak = fmaxf(peak, fabsf(value));
   }
-  squares = row_sum(squares);
-  fourths = row_sum(fourths);
+};
+
+/// Adds `count` values that lie `step` apart, with many loads in flight.
+__device__ void read(Moments& moments, const float* from, int step, int count) {
+  constexpr int kBatch = 16;
+  for (; count > 0; count -= kBatch, from += kBatch * step) {
+    float values[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) values[i] = i < count ? __ldg(from + i * step) : 0;
+#pragma unroll
+    for (const float value : values) moments.add(value);
+  }
+}
+
+__device__ Finding read_rows(const Matrix& matrix, int block) {
+  // Lanes go whichever way is contiguous. Either way each warp ends with one row, spread over its
+  // lanes.
+  const int length = (matrix.cols + kSegments - 1) / kSegments;
+  Moments row;
+  float drift = 0;
+  if (matrix.col_stride == 1) {
+    const int index = block * kLanes + threadIdx.y;
+    for (int start = 0; start < matrix.cols && index < matrix.rows; start += length) {
+      const int first = start + threadIdx.x;
+      read(row, element(matrix, index, first), kLanes,
+           (min(start + length, matrix.cols) - first + kLanes - 1) / kLanes);
+      const float sum = warp_sum(row.sum);
+      drift += sum * sum;
+      row.sum = 0;
+    }
+  } else {
+    constexpr int kWays = kLanes / kSegments;
+    const int index = block * kLanes + threadIdx.x;
+    const int start = threadIdx.y / kWays * length;
+    const int first = start + threadIdx.y % kWays;
+    const int end = index < matrix.rows ? min(start + length, matrix.cols) : 0;
+    read(row, element(matrix, index, first), kWays * static_cast<int>(matrix.col_stride),
+         (end - first + kWays - 1) / kWays);
+    row = {transpose(row.sum), transpose(row.squares), transpose(row.fourths), transpose(row.peak)};
+    for (int gap = 1; gap < kWays; gap *= 2) row.sum += __shfl_xor_sync(kAllLanes, row.sum, gap);
+    drift = warp_sum(row.sum * row.sum) / kWays;
+  }
+  const float squares = warp_sum(row.squares);
+  const float fourths = warp_sum(row.fourths);
   // A Gaussian's fourth moment is three times its variance squared.
   const float power = fmaxf(squares / matrix.cols, sqrtf(fourths / matrix.cols / 3));
 
   Finding finding;
   finding.squares = warp_sum(transpose(squares));
   finding.fourths = warp_sum(transpose(fourths));
-  finding.peak = warp_max(transpose(warp_max(peak)));
+  finding.peak = warp_max(transpose(warp_max(row.peak)));
   finding.magnitude = warp_max(transpose(sqrtf(power)));
-  finding.drift = warp_max(transpose(sqrtf(drift)));
+  finding.drift = warp_max(transpose(sqrtf(drift / kSegments) / length));
   return finding;
 }
 

@@ -75,7 +75,7 @@ class TorchHost final : public Host {
     at::Tensor out = view(result);
     if (lhs.type == Type::kF32) {
       accumulate ? out.addmm_(view(lhs), view(rhs)) : at::mm_out(out, view(lhs), view(rhs));
-    } else if (result.row_stride % kFastPitch == 0) {
+    } else if (result.cols % kFastWidth == 0) {
       multiply_pieces(result, lhs, rhs, accumulate);
     } else {
       const at::Tensor padded = at::empty({result.rows, rhs.cols}, out.options());
@@ -97,8 +97,8 @@ class TorchHost final : public Host {
   }
 
  private:
-  // cuBLAS runs at a fraction of its rate unless rows start on 16 bytes.
-  static constexpr int kFastPitch = 4;
+  // cuBLAS runs at a fraction of its rate unless this divides the result's width.
+  static constexpr int kFastWidth = 8;
 
   at::cuda::CUDAStream torch_stream(int index) const {
     if (index == 0) return caller_;

@@ -24,8 +24,9 @@ class MockEvaluator : public Evaluator {
 class Searching : public ::testing::Test {
  protected:
   void search(Evaluator& evaluator, int jobs, int candidates) {
-    Search running({{{empty.target, {mode("fp32"), kFanInScaled}}}, {}, 1, jobs, 300, candidates},
-                   evaluator, ladder, deadline);
+    Search running(
+        {{{empty.target, {mode("fp32"), kFanInScaled}}}, empty.target, {}, 1, jobs, 8, candidates},
+        evaluator, ladder, deadline);
     while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
     running.stop();
   }
