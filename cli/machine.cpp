@@ -1,5 +1,7 @@
 #include "cli/machine.hpp"
 
+#include <cstring>
+
 #include "evaluator/cost_model.hpp"
 #include "evaluator/gpu_evaluator.hpp"
 
@@ -10,13 +12,23 @@ using namespace evaluator;
 namespace {
 
 bool runs_on(const ir::Target& target, const protocol::Card& card) {
-  return target.capability <= card.capability && target.shared_bytes <= card.shared_bytes;
+  return (target.warpgroups ? target.capability == card.capability
+                            : target.capability <= card.capability) &&
+         target.shared_bytes <= card.shared_bytes;
+}
+
+/// Unless it is told to, PyTorch's `load` leaves out Hopper's own instructions.
+bool load_builds(const ir::Target& target) {
+  const char* list = std::getenv("TORCH_CUDA_ARCH_LIST");
+  return !target.warpgroups || (list != nullptr && std::strstr(list, "9.0a") != nullptr);
 }
 
 const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted) {
+  require(wanted == nullptr || load_builds(*wanted),
+          "PyTorch builds for sm_90a only with TORCH_CUDA_ARCH_LIST=9.0a");
   const auto newest =
       std::find_if(ir::kTargets.rbegin(), ir::kTargets.rend(), [&](const ir::Target& each) {
-        return runs_on(each, card) && (wanted == nullptr || wanted == &each);
+        return runs_on(each, card) && load_builds(each) && (wanted == nullptr || wanted == &each);
       });
   require(newest != ir::kTargets.rend(),
           "the {} (sm_{}) cannot run code for {}; the library plan is in place", card.name,
@@ -44,8 +56,10 @@ Machine::Machine(const SearchOptions& options, const Deadline& deadline) {
     empty_.target = &target_for(card, options.target);
     empty_.card = card.name;
     card_ = &target_for(card, nullptr);
-    evaluator_ = std::make_unique<GpuEvaluator>(Compiler{LORA_NVCC, card.capability}, *worker_,
-                                                empty_, options.seed);
+    evaluator_ = std::make_unique<GpuEvaluator>(
+        Compiler{LORA_NVCC,
+                 fmt::format("{}{}", card.capability, empty_.target->warpgroups ? "a" : "")},
+        *worker_, empty_, options.seed);
   }
 }
 

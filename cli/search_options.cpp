@@ -75,7 +75,7 @@ std::optional<SearchOptions> SearchOptions::from(const Words& words) {
   options.add_options()
       ("budget", po::value(&budget)->default_value("28m")->value_name("TIME"), "when to have ended")
       ("spent", po::value(&spent)->default_value("0s")->value_name("TIME"), "how much of the budget set-up has used")
-      ("target", po::value(&target)->value_name("ARCH"), "sm_80, sm_86, sm_89 or sm_90; by default the card's, or sm_86 with no GPU")
+      ("target", po::value(&target)->value_name("ARCH"), "sm_80, sm_86, sm_89, sm_90 or sm_90a; by default the card's, or sm_86 with no GPU")
       ("seed", po::value(&chosen.seed)->value_name("N"), "for the search's choices; by default random")
       ("out", po::value(&output)->default_value("optimized_lora.cu")->value_name("FILE"), "the file to write")
       ("run-dir", po::value(&run_folder)->value_name("DIR"), "for the trace and logs; by default a new folder in runs/")

@@ -23,6 +23,33 @@ std::vector<std::string> tensors_of(const Op& op) {
   return tensors;
 }
 
+std::string map_name(const Copy& copy) { return copy.to.buffer + "_map"; }
+
+std::vector<const Copy*> bulk_copies(const Kernel& kernel) {
+  std::vector<const Copy*> copies = find_all<Copy>(kernel.body);
+  std::erase_if(copies, [](const Copy* copy) { return copy->kind != Copy::Kind::kBulk; });
+  return copies;
+}
+
+/// Each Produce, with the loops and variables around it.
+Body producers_part(Body body) {
+  std::erase_if(body, [](const Statement& statement) {
+    const Body* inner = body_of(statement);
+    return !is<Let>(statement) && !is<Produce>(statement) &&
+           (inner == nullptr || find_all<Produce>(*inner).empty());
+  });
+  for (Statement& statement : body) {
+    if (Body* inner = body_of(statement); inner != nullptr && !is<Produce>(statement))
+      *inner = producers_part(*inner);
+  }
+  return body;
+}
+
+Body consumers_part(Body body) {
+  for (const Produce* produce : find_all<Produce>(body)) replace(body, *produce, {});
+  return body;
+}
+
 class BodyEmitter {
  public:
   explicit BodyEmitter(const KernelScope& scope)
@@ -40,7 +67,7 @@ class BodyEmitter {
               Expr::variable("warp_col") + lane_offset(kernel_.cols.spread));
 
     if (!kernel_.shared.empty())
-      out_.line("extern __shared__ __align__(128) unsigned char storage[];");
+      out_.line("extern __shared__ __align__(1024) unsigned char storage[];");
     int offset = 0;
     for (const SharedTile& tile : kernel_.shared) {
       out_.line("const Shared<{}, {}, {}, {}> {}({});", name(tile.type), tile.rows,
@@ -48,12 +75,25 @@ class BodyEmitter {
                 Expr::variable("storage") + offset);
       offset += tile.bytes();
     }
+    if (kernel_.ring > 0)
+      out_.line("Ring<{}> ring(storage + {}, {});", kernel_.ring, offset,
+                kernel_.threads() / kWarpSize);
     for (const RegisterTile& tile : kernel_.registers) {
       out_.line("{} {}[{}][{}];", name(tile.type), tile.name, kernel_.rows.per_thread(),
                 kernel_.cols.per_thread());
     }
   }
 
+  void emit_roles() {
+    if (kernel_.ring == 0) return emit(kernel_.body);
+    // The shuffle shows the compiler that a warp takes the branch as one.
+    out_.branch(
+        fmt::format("__shfl_sync(0xffffffff, warp, 0) == {}", kernel_.threads() / kWarpSize),
+        [&] { out_.block("if (lane == 0)", [&] { emit(producers_part(kernel_.body)); }); },
+        [&] { emit(consumers_part(kernel_.body)); });
+  }
+
+ private:
   void emit(const Body& body) {
     for (const Statement& statement : body) {
       if (is<Load>(statement) || is<Store>(statement) || is<Copy>(statement) ||
@@ -64,7 +104,6 @@ class BodyEmitter {
     }
   }
 
- private:
   template <class Write>
   void for_each_element(int vector, Write write) {
     out_.unrolled("i", kernel_.rows.per_thread(), 1, [&](const Expr& i) {
@@ -91,7 +130,33 @@ class BodyEmitter {
     });
   }
 
+  void emit_bulk(const Copy& copy) {
+    const SharedTile& tile = *find_named(kernel_.shared, copy.to.buffer);
+    out_.unrolled("col", tile.cols, tile.panel_cols(), [&](const Expr& col) {
+      out_.line("ring.copy_box({}, {}, {}, {});", scope_.address(copy.to, 0, col), map_name(copy),
+                copy.from.rows.start, copy.from.cols.start + col);
+    });
+  }
+
+  void emit(const Produce& produce) {
+    int total = 0;
+    for (const Copy* copy : find_all<Copy>(produce.body)) {
+      total += copy->to.rows.extent * copy->to.cols.extent *
+               bytes(type_of(scope_.program, kernel_, copy->to));
+    }
+    out_.line("const int {} = ring.begin_producing({});", kSlot, total);
+    emit(produce.body);
+    out_.line("ring.end_producing();");
+  }
+
+  void emit(const Consume& consume) {
+    out_.line("const int {} = ring.begin_consuming();", kSlot);
+    emit(consume.body);
+    out_.line("ring.end_consuming();");
+  }
+
   void emit(const Copy& copy) {
+    if (copy.kind == Copy::Kind::kBulk) return emit_bulk(copy);
     scope_.with_vector(copy.from, copy.vector, [&](int vector) {
       const int threads = kernel_.threads();
       const int per_row = copy.from.cols.extent / vector;
@@ -107,8 +172,9 @@ class BodyEmitter {
                   (whole_rows ? thread : access) % per_row * vector);
         const Expr row = Expr::variable("row");
         const Expr col = Expr::variable("col");
-        out_.line("{}<{}>({}, {});", copy.async ? "copy_async" : "copy", vector,
-                  scope_.address(copy.to, row, col), scope_.checked_address(copy.from, row, col));
+        out_.line("{}<{}>({}, {});", copy.kind == Copy::Kind::kAsync ? "copy_async" : "copy",
+                  vector, scope_.address(copy.to, row, col),
+                  scope_.checked_address(copy.from, row, col));
       });
     });
   }
@@ -136,7 +202,10 @@ class BodyEmitter {
 
   void emit(const Mma& mma) { emit_mma(scope_, mma); }
   void emit(const Let& let) { out_.line("const int {} = {};", let.name, let.value); }
-  void emit(const Barrier& /*barrier*/) { out_.line("__syncthreads();"); }
+  void emit(const Barrier& /*barrier*/) {
+    out_.line("{}();", kernel_.ring > 0 ? fmt::format("sync_consumers<{}>", kernel_.threads())
+                                        : "__syncthreads");
+  }
   void emit(const Commit& /*commit*/) { out_.line("commit_copies();"); }
   void emit(const Wait& wait) { out_.line("wait_for_copies<{}>();", wait.pending); }
 
@@ -149,6 +218,12 @@ class BodyEmitter {
       out_.loop(loop.name, loop.extent, 1, loop.unroll, [&](const Expr&) { emit(loop.body); });
       return;
     }
+    if (loop.binding == Loop::Binding::kPersistent) {
+      out_.block(fmt::format("for (int {0} = blockIdx.x; {0} < {1}; {0} += gridDim.x)", loop.name,
+                             loop.extent),
+                 [&] { emit(loop.body); });
+      return;
+    }
     out_.line("const int {} = blockIdx.{};", loop.name,
               loop.binding == Loop::Binding::kBlockX ? 'x' : 'y');
     emit(loop.body);
@@ -159,30 +234,37 @@ class BodyEmitter {
   CudaWriter& out_;
 };
 
-Expr grid_extent(const Kernel& kernel, Loop::Binding binding) {
+std::string grid_extent(const Kernel& kernel, Loop::Binding binding) {
   for (const Loop* loop : find_all<Loop>(kernel.body)) {
-    if (loop->binding == binding) return loop->extent;
+    if (loop->binding == binding) return loop->extent.text();
+    if (loop->binding == Loop::Binding::kPersistent && binding == Loop::Binding::kBlockX)
+      return "host.multiprocessors()";
   }
-  return 1;
+  return "1";
 }
 
 }  // namespace
 
 void emit_kernel(CudaWriter& out, const Program& program, const Op& op) {
   const auto& kernel = std::get<Kernel>(op.node);
-  out.line("__global__ void __launch_bounds__({}) {}(", kernel.threads(), function_name(op));
+  out.line("__global__ void __launch_bounds__({}) {}(", kernel.launched_threads(),
+           function_name(op));
+  for (const Copy* copy : bulk_copies(kernel))
+    out.line("    const LORA_GRID_CONSTANT CUtensorMap {},", map_name(*copy));
   for (const std::string& tensor : tensors_of(op)) {
     out.line("    const Global<{}{}> {},", contains(writes(op), tensor) ? "" : "const ",
              name(program.tensor(tensor).type), tensor);
   }
   out.block(fmt::format("    int {})", fmt::join(program.sizes(), ", int ")), [&] {
-    // A build may include older cards. There the self-check finds the output unwritten.
-    out.directive(fmt::format("#if __CUDA_ARCH__ >= {}0", kTargets.front().capability));
+    // A build may be for other cards. There the self-check finds the output unwritten.
+    out.directive(kernel.ring > 0
+                      ? "#ifdef __CUDA_ARCH_FEAT_SM90_ALL"
+                      : fmt::format("#if __CUDA_ARCH__ >= {}0", kTargets.front().capability));
     const KernelScope scope{program, kernel, out};
     BodyEmitter emitter(scope);
     emitter.declare();
     out.blank();
-    emitter.emit(kernel.body);
+    emitter.emit_roles();
     out.directive("#endif");
   });
 }
@@ -196,7 +278,11 @@ void emit_launch(CudaWriter& out, const Program& program, const Op& op) {
   }
   out.line("{}<<<dim3({}, {}), {}, {}, host.stream({})>>>(", function_name(op),
            grid_extent(kernel, Loop::Binding::kBlockX), grid_extent(kernel, Loop::Binding::kBlockY),
-           kernel.threads(), kernel.shared_bytes(), op.stream);
+           kernel.launched_threads(), kernel.shared_bytes(), op.stream);
+  for (const Copy* copy : bulk_copies(kernel)) {
+    const SharedTile& tile = *find_named(kernel.shared, copy->to.buffer);
+    out.line("    tensor_map(host, {}, {}, {}),", copy->from.buffer, tile.rows, tile.panel_cols());
+  }
   out.line("    {}, {});", fmt::join(tensors_of(op), ", "), fmt::join(program.sizes(), ", "));
   out.line("host.check(cudaGetLastError());");
 }

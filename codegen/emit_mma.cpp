@@ -13,11 +13,6 @@ namespace {
 /// More would only lengthen the code: each step of an FMA product is already a tile's worth.
 constexpr int kMaxUnrolledSteps = 16;
 
-/// A lane's 32-bit registers for one operand of one issue.
-int registers(const Instruction& instruction, int rows, int cols) {
-  return rows * cols * bytes(instruction.operands.value_or(Type::kF32)) / 4 / kWarpSize;
-}
-
 /// The distinct operands on one side, each loaded once into an array named after its position.
 struct Operands {
   std::string_view side;
@@ -40,6 +35,12 @@ class MmaEmitter {
         rhs_{"rhs", right_operands(mma)} {}
 
   void emit() {
+    if (instruction_.feed == Feed::kDescriptors) {
+      out_.line("begin_products({});", mma_.to);
+      for_each_step(0, [&](const Expr& step) { warpgroup_step(step); });
+      out_.line("await_products({});", mma_.to);
+      return;
+    }
     if (instruction_.on_tensor_cores()) {
       for_each_step(0, [&](const Expr& step) { tensor_core_step(step); });
       return;
@@ -101,8 +102,8 @@ class MmaEmitter {
     const int k = instruction_.k;
     const int down = scope_.kernel.rows.per_warp() / m;
     const int across = scope_.kernel.cols.per_warp() / n;
-    const int lhs_registers = registers(instruction_, m, k);
-    const int rhs_registers = registers(instruction_, k, n);
+    const int lhs_registers = instruction_.registers(m, k);
+    const int rhs_registers = instruction_.registers(k, n);
 
     for (const View& view : lhs_.views) {
       out_.line("uint32_t {}[{}];", lhs_.array(view), down * lhs_registers);
@@ -125,6 +126,18 @@ class MmaEmitter {
     });
   }
 
+  void warpgroup_step(const Expr& step) {
+    const auto descriptor = [](const View& view, const Expr& row, const Expr& col) {
+      return fmt::format("descriptor({}, {}, {}, {})", view.buffer, view.stage,
+                         view.rows.start + row, view.cols.start + col);
+    };
+    const Expr top = Expr::variable("warp") / kWarpgroupWarps * (kWarpgroupWarps * instruction_.m);
+    for (const auto& [lhs, rhs] : mma_.products) {
+      out_.line("{}({}, {}, {});", instruction_.name, mma_.to, descriptor(lhs, top, step),
+                descriptor(rhs, step, 0));
+    }
+  }
+
   /// A fragment's place in registers and in shared memory.
   struct Place {
     std::string array;
@@ -142,7 +155,7 @@ class MmaEmitter {
       return;
     }
     const int down = rows / layout.rows.lanes;
-    for (int index = 0; index < registers(instruction_, rows, cols); ++index) {
+    for (int index = 0; index < instruction_.registers(rows, cols); ++index) {
       const Expr row =
           place.row + lane_offset(layout.rows) + element_offset(layout.rows, index % down);
       const Expr col =
@@ -171,29 +184,5 @@ class MmaEmitter {
 }  // namespace
 
 void emit_mma(const KernelScope& scope, const Mma& mma) { MmaEmitter(scope, mma).emit(); }
-
-void emit_instruction(CudaWriter& out, const Instruction& instruction) {
-  int next = 4;
-  std::vector<std::string> inputs;
-  const auto operand = [&](std::string_view array, int count) {
-    std::vector<std::string> slots;
-    for (int index = 0; index < count; ++index) {
-      slots.push_back(fmt::format("%{}", next++));
-      inputs.push_back(fmt::format("\"r\"({}[{}])", array, index));
-    }
-    return fmt::format("{{{}}}", fmt::join(slots, ", "));
-  };
-  const std::string lhs = operand("lhs", registers(instruction, instruction.m, instruction.k));
-  const std::string rhs = operand("rhs", registers(instruction, instruction.k, instruction.n));
-
-  out.line("// A lane holds two adjacent sums in each of two rows.");
-  out.line("__device__ __forceinline__ void {}(float* upper, float* lower,", instruction.name);
-  out.block("    const uint32_t* lhs, const uint32_t* rhs)", [&] {
-    out.line("asm volatile(\"{} \"", instruction.ptx);
-    out.line("             \"{0}, {1}, {2}, {0};\"", "{%0, %1, %2, %3}", lhs, rhs);
-    out.line(R"(             : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1]))");
-    out.line("             : {});", fmt::join(inputs, ", "));
-  });
-}
 
 }  // namespace lora::codegen

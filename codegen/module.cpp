@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "codegen/emit_mma.hpp"
+#include "codegen/emit_instruction.hpp"
 #include "codegen/emit_program.hpp"
 #include "codegen/runtime_text.hpp"
 #include "ir/dataflow.hpp"
@@ -69,12 +69,15 @@ class ModuleEmitter {
 
   void core() {
     runtime_.include("plan.hpp");
-    const std::vector<const Instruction*> instructions = include_device_helpers();
-    in_namespace("lora::runtime", [&] {
-      for (const Instruction* instruction : instructions) {
-        emit_instruction(out_, *instruction);
-        out_.blank();
+    std::set<std::string> instructions;
+    for (const Module::Plan& plan : module_.plans) {
+      for (const Op& op : plan.program.ops) {
+        if (const auto* kernel = std::get_if<Kernel>(&op.node))
+          include_helpers(*kernel, instructions);
       }
+    }
+    in_namespace("lora::runtime", [&] {
+      for (const std::string& function : instructions) out_.line("{}", function);
       in_namespace("reference", [&] { emit_program(out_, reference_); });
       for (const Module::Plan& plan : module_.plans) {
         require(plan.program.lowered(), "the plan {} has operations that are not lowered",
@@ -125,26 +128,19 @@ class ModuleEmitter {
     out_.blank();
   }
 
-  /// Includes only what the kernels use. Returns the instructions that they issue.
-  std::vector<const Instruction*> include_device_helpers() {
-    std::vector<const Instruction*> instructions;
-    const auto include_for = [&](const Statement& statement) {
-      runtime_.include("elements.cuh");
-      if (const auto* copy = std::get_if<Copy>(&statement)) {
-        runtime_.include(copy->async ? "async_copy.cuh" : "shared_tile.cuh");
-      }
-      const auto* mma = std::get_if<Mma>(&statement);
-      if (mma == nullptr || !mma->instruction->on_tensor_cores()) return;
-      if (mma->instruction->feed == Feed::kMatrices) runtime_.include("load_matrices.cuh");
-      if (!contains(instructions, mma->instruction)) instructions.push_back(mma->instruction);
-    };
-    for (const Module::Plan& plan : module_.plans) {
-      for (const Op& op : plan.program.ops) {
-        if (const auto* kernel = std::get_if<Kernel>(&op.node))
-          for_each_statement(kernel->body, include_for);
-      }
+  /// Includes only what the kernel uses, and notes the functions that issue its instructions.
+  void include_helpers(const Kernel& kernel, std::set<std::string>& instructions) {
+    constexpr std::array kByCopy{"shared_tile.cuh", "async_copy.cuh", "ring.cuh"};
+    constexpr std::array kByFeed{"elements.cuh", "shared_tile.cuh", "load_matrices.cuh",
+                                 "warpgroup.cuh"};
+    runtime_.include("elements.cuh");
+    for (const Copy* copy : find_all<Copy>(kernel.body))
+      runtime_.include(kByCopy.at(static_cast<size_t>(copy->kind)));
+    for (const Mma* mma : find_all<Mma>(kernel.body)) {
+      runtime_.include(kByFeed.at(static_cast<size_t>(mma->instruction->feed)));
+      if (mma->instruction->on_tensor_cores())
+        instructions.insert(instruction_function(*mma->instruction, kernel));
     }
-    return instructions;
   }
 
   void describe() {

@@ -20,7 +20,7 @@ Library Compiler::compile(const std::string& source, const Deadline& deadline) c
   // memory.
   Process process(
       {"env", "TMPDIR=" + folder.string(), nvcc, "-std=c++17", "-O3", "-shared", "-cudart=shared",
-       fmt::format("-gencode=arch=compute_{0},code=sm_{0}", capability),
+       fmt::format("-gencode=arch=compute_{0},code=sm_{0}", architecture),
        "-Xcompiler=-fPIC,-fno-gnu-unique", folder / "core.cu", "-o", library.path()},
       log);
   const Deadline limit = deadline.within(kTimeLimit);

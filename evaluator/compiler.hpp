@@ -16,7 +16,7 @@ struct Library {
 
 struct Compiler {
   std::string nvcc;
-  int capability = 0;  ///< Of the card that will run the code, such as 90.
+  std::string architecture;  ///< Of the card that will run the code, such as "86" or "90a".
 
   /// Throws a Rejection with the compiler's first error.
   Library compile(const std::string& source, const Deadline& deadline) const;

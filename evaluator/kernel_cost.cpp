@@ -18,6 +18,8 @@ constexpr double kBarrierLatency = 60;
 constexpr double kAddressRegisters = 32;
 /// The share of the lesser pipes' work that does not hide behind the busiest.
 constexpr double kExposed = 0.25;
+/// wgmma by itself, over the rate that cuBLAS keeps up through a whole product.
+constexpr double kWarpgroupLead = 1.35;
 
 /// One block's work. All but the bytes are in cycles of a multiprocessor.
 struct Work {
@@ -87,6 +89,14 @@ class Counter {
     work_.bytes += times * tile_bytes(store.to) * (1 / share - 1);
   }
 
+  void count(const Produce& produce, double times) {
+    for (const Copy* copy : find_all<Copy>(produce.body))
+      work_.bytes += times * tile_bytes(copy->from);
+    work_.latency += times * kMemoryLatency / std::pow(kernel_.ring - 1, 3);
+  }
+
+  void count(const Consume& consume, double times) { count(consume.body, times); }
+
   void count(const Copy& copy, double times) {
     transfer(copy.from, copy.vector, usable(copy.from, copy.vector), times);
     const int stages = find_named(kernel_.shared, copy.to.buffer)->stages;
@@ -103,6 +113,10 @@ class Counter {
     const double steps = times * mma.depth();
     const double terms = steps * kernel_.rows.extent * kernel_.cols.extent *
                          static_cast<double>(mma.products.size());
+    if (instruction.feed == Feed::kDescriptors) {
+      work_.math += terms / (kWarpgroupLead * target_.library_per_clock);
+      return;
+    }
     const bool on_tensor_cores = instruction.on_tensor_cores();
     const int volume = on_tensor_cores ? instruction.m * instruction.n * instruction.k : kWarpSize;
     work_.math += terms / (on_tensor_cores ? 2.0 * target_.mma_per_clock / bytes(mma.precision)
@@ -148,6 +162,8 @@ class Counter {
     const auto extent = static_cast<double>(loop.extent.evaluate(sizes_));
     const bool serial = loop.binding == Loop::Binding::kSerial;
     work_.blocks *= serial ? 1 : extent;
+    // A block that starts has nothing in flight.
+    if (loop.binding == Loop::Binding::kBlockX) work_.latency += kMemoryLatency;
     count(loop.body, serial ? times * extent : times);
   }
 
@@ -166,7 +182,7 @@ class Counter {
 KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Target& target,
                        const Bindings& sizes) {
   const Work work = Counter(program, kernel, target, sizes).work();
-  const double threads = kernel.threads();
+  const double threads = kernel.threads() + (kernel.ring > 0 ? kWarpgroupWarps * kWarpSize : 0);
   const double wanted =
       work.accumulators * kernel.elements_per_thread() + work.operand_registers + kAddressRegisters;
   const double granted = std::min({wanted, 1.0 * kMaxThreadRegisters, kBlockRegisters / threads});

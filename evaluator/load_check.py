@@ -1,12 +1,13 @@
 """Builds a generated file with PyTorch's own `load`, as its users will, and tries it.
 
-Usage: load_check.py SOURCE (gpu SIZE | no-gpu CAPABILITY)
+Usage: load_check.py SOURCE (gpu SIZE | no-gpu TARGET)
 
 Prints "built". With a GPU it then waits for a line, which says that the GPU is free. Prints
 "passed" last.
 """
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -42,14 +43,14 @@ def check(forward: Operator, size: int) -> None:
                 sys.exit(f"error: outside the tolerance at size {size}, with allow_tf32={tf32}")
 
 
-def main(source: str, machine: str, number: str) -> None:
+def main(source: str, machine: str, argument: str) -> None:
     if machine == "no-gpu":
-        os.environ["TORCH_CUDA_ARCH_LIST"] = f"{number[:-1]}.{number[-1]}"
+        os.environ["TORCH_CUDA_ARCH_LIST"] = re.sub(r"sm_(\d+)(\d)", r"\1.\2", argument)
     forward = build(Path(source).resolve())
     print("built", flush=True)
     if machine == "gpu":
         input()
-        check(forward, int(number))
+        check(forward, int(argument))
     print("passed", flush=True)
 
 

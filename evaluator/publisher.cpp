@@ -42,9 +42,9 @@ std::optional<std::string> Publisher::publish(const Trace& trace, WorkerClient* 
 
   Command command{"env", "TMPDIR=" + scratch.path().string()};
   command.insert(command.end(), python_.begin(), python_.end());
-  command.insert(command.end(),
-                 {script, source, gpu != nullptr ? "gpu" : "no-gpu",
-                  std::to_string(gpu != nullptr ? trace.sizes.max : trace.target->capability)});
+  command.insert(command.end(), {script, source, gpu != nullptr ? "gpu" : "no-gpu",
+                                 gpu != nullptr ? std::to_string(trace.sizes.max)
+                                                : std::string(trace.target->name)});
   Process python(command, log);
   if (await(python, "built", deadline)) {
     const auto turn = gpu != nullptr ? gpu->pause() : std::unique_lock<std::mutex>();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "ir/target.hpp"
 #include "ir/type.hpp"
 
 namespace lora::ir {
@@ -26,9 +27,11 @@ struct Fragment {
 
 /// How an instruction's operands reach it.
 enum class Feed {
-  kScalars,   ///< Each thread loads what its own outputs need.
-  kGathered,  ///< Each lane loads its part of a fragment from shared memory.
-  kMatrices,  ///< `ldmatrix` loads two adjacent fragments' worth, 16 x 16, from shared memory.
+  kScalars,      ///< Each thread loads what its own outputs need.
+  kGathered,     ///< Each lane loads its part of a fragment from shared memory.
+  kMatrices,     ///< `ldmatrix` loads two adjacent fragments' worth, 16 x 16, from shared memory.
+  kDescriptors,  ///< Four warps issue it together, for whole rows of the tile, on shared memory
+                 ///< itself.
 };
 
 /// An instruction that adds an m x k by k x n product to f32 accumulators.
@@ -41,6 +44,11 @@ struct Instruction {
   std::string_view ptx;
 
   constexpr bool on_tensor_cores() const { return feed != Feed::kScalars; }
+
+  /// A lane's 32-bit registers for an operand of this shape.
+  constexpr int registers(int rows, int cols) const {
+    return rows * cols * bytes(*operands) / 4 / kWarpSize;
+  }
 };
 
 // The fragments of mma.sync share two spreads: a quad of lanes along k, eight quads across it.
@@ -61,6 +69,11 @@ constexpr Instruction mma_sync(std::string_view name, Type type, Feed feed, std:
           .ptx = ptx};
 }
 
+/// To one warp, it is a row of `mma.sync` instructions. `ptx` has a place for the tile's width.
+constexpr Instruction wgmma(std::string_view name, Type type, std::string_view ptx) {
+  return mma_sync(name, type, Feed::kDescriptors, ptx);
+}
+
 inline constexpr std::array kInstructions{
     Instruction{"fma", std::nullopt, 1, 1, 1, Feed::kScalars, {}, {}, {}, ""},
     mma_sync("mma_tf32", Type::kTf32, Feed::kGathered,
@@ -69,6 +82,8 @@ inline constexpr std::array kInstructions{
              "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"),
     mma_sync("mma_bf16", Type::kBf16, Feed::kMatrices,
              "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"),
+    wgmma("wgmma_f16", Type::kF16, "wgmma.mma_async.sync.aligned.m64n{}k16.f32.f16.f16"),
+    wgmma("wgmma_bf16", Type::kBf16, "wgmma.mma_async.sync.aligned.m64n{}k16.f32.bf16.bf16"),
 };
 
 inline constexpr const Instruction* kFma = kInstructions.data();

@@ -15,8 +15,19 @@ std::vector<View> distinct_operands(const Mma& mma, View Mma::Product::*side) {
 
 }  // namespace
 
+bool SharedTile::can_be_swizzled() const {
+  const int width = cols * ir::bytes(type);
+  return padding == 0 && (width == 32 || width == 64 || width % kPanelBytes == 0);
+}
+
+int SharedTile::bytes() const {
+  constexpr int kPattern = 8 * kPanelBytes;
+  return (stages * rows * pitch_bytes() + kPattern - 1) / kPattern * kPattern;
+}
+
 int Kernel::shared_bytes() const {
-  int total = 0;
+  constexpr int kBarrierBytes = 8;
+  int total = 2 * ring * kBarrierBytes;
   for (const SharedTile& tile : shared) total += tile.bytes();
   return total;
 }

@@ -1,6 +1,7 @@
 // The kernel level of the IR: a tree of statements that a block of threads runs on tiles.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <variant>
 #include <vector>
@@ -29,16 +30,24 @@ struct RegisterTile {
 
 /// `stages` row-major tiles in shared memory.
 struct SharedTile {
+  static constexpr int kPanelBytes = 128;
+
   std::string name;
   Type type = Type::kF32;
   int rows = 1, cols = 1;
   int stages = 1;
-  int padding = 0;        ///< Bytes after each row.
-  bool swizzled = false;  ///< Each row's 16-byte chunks are permuted by the row's index.
+  int padding = 0;  ///< Bytes after each row.
+  /// The tile is cut into panels of at most 128 bytes a row, and each row's 16-byte chunks are
+  /// permuted by the row's index.
+  bool swizzled = false;
 
   int pitch_bytes() const { return cols * ir::bytes(type) + padding; }
   bool plain() const { return padding == 0 && !swizzled; }
-  int bytes() const { return stages * rows * pitch_bytes(); }
+  int panel_cols() const { return std::min(cols, kPanelBytes / ir::bytes(type)); }
+  bool can_be_swizzled() const;
+
+  /// Rounded up so that the next tile starts where the hardware's swizzle does.
+  int bytes() const;
 };
 
 /// `extent` indices from `start`. If clipped, those past the tensor's edge read as zero and are
@@ -75,11 +84,13 @@ struct Store {
 };
 
 /// From a tensor to shared memory, by all threads together. Other threads see it after a Barrier.
-/// An asynchronous one also needs a Commit and a Wait before that.
+/// An asynchronous one also needs a Commit and a Wait before that. A bulk one stands in a Produce.
 struct Copy {
+  enum class Kind { kPlain, kAsync, kBulk };
+
   View to, from;
   int vector = 1;
-  bool async = false;
+  Kind kind = Kind::kPlain;
 };
 
 /// Elementwise arithmetic on register tiles, in f32, rounded to the type of `to`.
@@ -123,13 +134,16 @@ struct Wait {
 
 struct Loop;
 struct If;
-using Statement =
-    std::variant<Load, Store, Copy, Compute, Mma, Let, Barrier, Commit, Wait, Loop, If>;
+struct Produce;
+struct Consume;
+using Statement = std::variant<Load, Store, Copy, Compute, Mma, Let, Barrier, Commit, Wait, Loop,
+                               If, Produce, Consume>;
 using Body = std::vector<Statement>;
 
-/// Counts `name` from zero up to `extent`, in order or across the grid.
+/// Counts `name` from zero up to `extent`, in order or across the grid. A persistent loop is dealt
+/// round to as many blocks as the card has multiprocessors.
 struct Loop {
-  enum class Binding { kSerial, kBlockX, kBlockY };
+  enum class Binding { kSerial, kBlockX, kBlockY, kPersistent };
 
   std::string name;
   Expr extent;
@@ -143,13 +157,30 @@ struct If {
   Body body;
 };
 
+/// The variable that holds the ring's current stage, inside a Produce or a Consume.
+inline constexpr const char* kSlot = "slot";
+
+/// Copies by an extra warp into the next stage of the kernel's ring, once that is free. The warp
+/// runs the enclosing loops by itself, as far ahead of the others as the ring allows.
+struct Produce {
+  Body body;
+};
+
+/// Waits for the next stage of the ring, runs its body, and frees the stage.
+struct Consume {
+  Body body;
+};
+
 struct Kernel {
   Axis rows, cols;
   std::vector<RegisterTile> registers{};
   std::vector<SharedTile> shared{};
   Body body{};
+  int ring = 0;  ///< Its stages, if there is a producer warp.
 
+  /// Without the producer.
   int threads() const { return rows.warps * cols.warps * kWarpSize; }
+  int launched_threads() const { return threads() + (ring > 0 ? kWarpSize : 0); }
   int elements_per_thread() const { return rows.per_thread() * cols.per_thread(); }
   int shared_bytes() const;
   bool is_shared(const View& view) const;

@@ -21,6 +21,8 @@ struct Block {
   std::map<std::pair<std::string, int64_t>, Stage> shared;
   std::vector<Stage*> uncommitted;
   std::deque<std::vector<Stage*>> committed;
+  std::deque<std::vector<Stage*>> produced;  ///< Not yet consumed.
+  int64_t consumed = 0;
 };
 
 class KernelInterpreter {
@@ -75,8 +77,9 @@ class KernelInterpreter {
     Stage& stage = stage_of(copy.to);
     require(stage.state == State::kUnwritten || stage.state == State::kVisible,
             "{} is overwritten with no barrier after its last use", copy.to.buffer);
-    stage = {copy.async ? State::kInFlight : State::kLanded, read(copy.from)};
-    if (copy.async) block_.uncommitted.push_back(&stage);
+    stage = {copy.kind == Copy::Kind::kPlain ? State::kLanded : State::kInFlight, read(copy.from)};
+    if (copy.kind == Copy::Kind::kAsync) block_.uncommitted.push_back(&stage);
+    if (copy.kind == Copy::Kind::kBulk) block_.produced.back().push_back(&stage);
   }
 
   void run(const Compute& compute) {
@@ -127,10 +130,30 @@ class KernelInterpreter {
     if (branch.condition.evaluate(bindings_) != 0) run(branch.body);
   }
 
+  // The producer's turn and the consumers' alternate. That is one of the orders that the ring
+  // allows.
+  void run(const Produce& produce) {
+    require(std::ssize(block_.produced) < kernel_.ring,
+            "the producer waits for a stage that is never freed");
+    bindings_[kSlot] = (block_.consumed + std::ssize(block_.produced)) % kernel_.ring;
+    block_.produced.emplace_back();
+    run(produce.body);
+  }
+
+  void run(const Consume& consume) {
+    require(!block_.produced.empty(), "the consumers wait for a stage that is never filled");
+    bindings_[kSlot] = block_.consumed++ % kernel_.ring;
+    for (Stage* stage : block_.produced.front()) stage->state = State::kVisible;
+    run(consume.body);
+    for (Stage* stage : block_.produced.front()) stage->state = State::kUnwritten;
+    block_.produced.pop_front();
+  }
+
   void run(const Loop& loop) {
     const int64_t extent = loop.extent.evaluate(bindings_);
     for (int64_t index = 0; index < extent; ++index) {
-      if (loop.binding != Loop::Binding::kSerial) block_ = {};
+      if (loop.binding == Loop::Binding::kBlockX || loop.binding == Loop::Binding::kBlockY)
+        block_ = {};
       bindings_[loop.name] = index;
       run(loop.body);
     }

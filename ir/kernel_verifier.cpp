@@ -8,6 +8,7 @@ namespace {
 
 /// A thread's share of a register tile; more leaves no room for operands and addresses.
 constexpr int kMaxElementsPerThread = 128;
+constexpr int kMaxBoxRows = 256;
 
 class KernelVerifier {
  public:
@@ -22,15 +23,20 @@ class KernelVerifier {
     }
     require(kernel_.rows.spread.lanes * kernel_.cols.spread.lanes == kWarpSize,
             "the layout does not use each lane once");
-    require(kernel_.threads() <= kMaxThreads, "needs {} threads; a block has at most {}",
-            kernel_.threads(), kMaxThreads);
+    require(kernel_.launched_threads() <= kMaxThreads, "needs {} threads; a block has at most {}",
+            kernel_.launched_threads(), kMaxThreads);
     require(kernel_.elements_per_thread() <= kMaxElementsPerThread,
             "needs {} registers a thread for one tile; the limit is {}",
             kernel_.elements_per_thread(), kMaxElementsPerThread);
     require(kernel_.shared_bytes() <= target.shared_bytes,
             "needs {} bytes of shared memory; {} has {}", kernel_.shared_bytes(), target.name,
             target.shared_bytes);
+    require(kernel_.ring == 0 || target.warpgroups, "{} has no tensor memory accelerator",
+            target.name);
     for (const SharedTile& tile : kernel_.shared) {
+      require(!tile.swizzled || tile.can_be_swizzled(),
+              "rows of {} take {} bytes; a swizzle needs 32, 64 or a multiple of 128", tile.name,
+              tile.pitch_bytes());
       require(tile.pitch_bytes() % kMaxAccessBytes == 0,
               "rows of {} take {} bytes, which is not a multiple of {}", tile.name,
               tile.pitch_bytes(), kMaxAccessBytes);
@@ -49,6 +55,7 @@ class KernelVerifier {
       if (const Body* inner = body_of(statement)) {
         std::set<std::string> inner_scope = scope;
         if (const auto* loop = std::get_if<Loop>(&statement)) inner_scope.insert(loop->name);
+        if (is<Produce>(statement) || is<Consume>(statement)) inner_scope.insert(kSlot);
         check_body(*inner, std::move(inner_scope));
       }
     }
@@ -88,8 +95,14 @@ class KernelVerifier {
     check_vector(copy.from, copy.vector, tile.cols);
     const int aligned = known_alignment(program_, program_.tensor(copy.from.buffer));
     const int access = std::min(copy.vector, aligned) * bytes(tile.type);
-    require(!copy.async || access >= 4, "cp.async moves at least 4 bytes; the copy to {} moves {}",
-            tile.name, access);
+    require(copy.kind != Copy::Kind::kAsync || access >= 4,
+            "cp.async moves at least 4 bytes; the copy to {} moves {}", tile.name, access);
+    if (copy.kind != Copy::Kind::kBulk) return;
+    require(aligned * bytes(tile.type) == kMaxAccessBytes,
+            "the rows of {} need not start on {} bytes", copy.from.buffer, kMaxAccessBytes);
+    require(tile.swizzled && tile.rows % 8 == 0 && tile.rows <= kMaxBoxRows,
+            "a bulk copy fills a swizzled tile of 8 to {} rows in eights; {} has {}", kMaxBoxRows,
+            tile.name, tile.rows);
   }
 
   void check(const Compute& compute) const {
@@ -128,6 +141,13 @@ class KernelVerifier {
     require(kernel_.rows.per_warp() % instruction.m == 0 && kernel_.cols.per_warp() % cols == 0,
             "{} needs a multiple of {} x {} for each warp, not {} x {}", instruction.name,
             instruction.m, cols, kernel_.rows.per_warp(), kernel_.cols.per_warp());
+    if (instruction.feed != Feed::kDescriptors) return;
+    require(mma.products.front().lhs.stage == Expr::variable(kSlot),
+            "{} needs its operands from a producer warp", instruction.name);
+    require(kernel_.rows.per_warp() == instruction.m && kernel_.cols.warps == 1 &&
+                kernel_.rows.warps % kWarpgroupWarps == 0,
+            "{} needs groups of {} warps that each have {} whole rows", instruction.name,
+            kWarpgroupWarps, instruction.m);
   }
 
   template <class ControlOrSynchronization>

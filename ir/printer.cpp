@@ -71,6 +71,7 @@ void print(TextWriter& out, const Body& body) {
 }
 
 void print(TextWriter& out, const Kernel& kernel) {
+  if (kernel.ring > 0) out.line("ring of {}", kernel.ring);
   for (const SharedTile& tile : sorted(kernel.shared)) {
     out.line("shared {}: {}[{}, {}]{}{}{}", tile.name, name(tile.type), tile.rows, tile.cols,
              attribute("stages", tile.stages, 1), attribute("padding", tile.padding, 0),
@@ -95,8 +96,9 @@ std::string to_text(const Statement& statement) {
         return fmt::format("store {} <- {}{}", text(store.to), store.from, vector(store));
       },
       [&](const Copy& copy) {
-        return fmt::format("copy{} {} <- {}{}", copy.async ? ".async" : "", text(copy.to),
-                           text(copy.from), vector(copy));
+        constexpr std::array kKinds{"", ".async", ".bulk"};
+        return fmt::format("copy{} {} <- {}{}", kKinds.at(static_cast<size_t>(copy.kind)),
+                           text(copy.to), text(copy.from), vector(copy));
       },
       [](const Compute& compute) { return fmt::format("{} = {}", compute.to, text(compute)); },
       [](const Mma& mma) { return text(mma); },
@@ -105,8 +107,11 @@ std::string to_text(const Statement& statement) {
       [](const Commit&) { return std::string("commit"); },
       [](const Wait& wait) { return fmt::format("wait {}", wait.pending); },
       [](const If& branch) { return fmt::format("if {}", branch.condition); },
+      [](const Produce&) { return std::string("produce"); },
+      [](const Consume&) { return std::string("consume"); },
       [](const Loop& loop) {
-        constexpr std::array kBindings{"", " across blocks.x", " across blocks.y"};
+        constexpr std::array kBindings{"", " across blocks.x", " across blocks.y",
+                                       " across persistent blocks"};
         return fmt::format("for {} in 0..{}{}{}", loop.name, loop.extent,
                            kBindings.at(static_cast<size_t>(loop.binding)),
                            attribute("unroll", loop.unroll, 1));

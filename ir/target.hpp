@@ -6,6 +6,7 @@
 namespace lora::ir {
 
 inline constexpr int kWarpSize = 32;
+inline constexpr int kWarpgroupWarps = 4;
 inline constexpr int kMaxThreads = 1024;
 inline constexpr int kMaxThreadRegisters = 255;
 inline constexpr int kBlockRegisters = 65536;
@@ -27,6 +28,9 @@ struct Target {
   int fma_per_clock;      ///< FP32, on one multiprocessor.
   int mma_per_clock;      ///< 16-bit multiply-adds by `mma.sync`, on one multiprocessor.
   int library_per_clock;  ///< The same by cuBLAS, which may use later instructions.
+
+  /// Whether it has wgmma and the tensor memory accelerator. Such code runs on no later card.
+  bool warpgroups = false;
 };
 
 inline constexpr std::array kTargets{
@@ -34,6 +38,8 @@ inline constexpr std::array kTargets{
     Target{"sm_86", 86, 101376, 1536, "RTX 3090", 82, 1.70, 840, 2000, 6, 128, 256, 240},
     Target{"sm_89", 89, 101376, 1536, "RTX 4090", 128, 2.52, 900, 4000, 72, 128, 256, 240},
     Target{"sm_90", 90, 232448, 2048, "H100 SXM", 132, 1.75, 2700, 7500, 50, 128, 1330, 1500},
+    Target{"sm_90a", 90, 232448, 2048, "H100 SXM", 132, 1.75, 2700, 7500, 50, 128, 1330, 1500,
+           true},
 };
 
 }  // namespace lora::ir

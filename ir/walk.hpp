@@ -21,6 +21,8 @@ template <class S>
 ConstLike<Body, S>* body_of(S& statement) {
   if (auto* loop = std::get_if<Loop>(&statement)) return &loop->body;
   if (auto* branch = std::get_if<If>(&statement)) return &branch->body;
+  if (auto* produce = std::get_if<Produce>(&statement)) return &produce->body;
+  if (auto* consume = std::get_if<Consume>(&statement)) return &consume->body;
   return nullptr;
 }
 

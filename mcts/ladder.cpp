@@ -13,20 +13,30 @@ constexpr int kChallengesAtOnce = 2;
 
 }  // namespace
 
-void Ladder::offer(const PlanTrace& plan, const ir::Program& program, double speedup) {
+Ladder::Rung Ladder::rung_of(const ir::Program& program) {
+  // Such a kernel is empty in a build that does not ask for sm_90a.
+  const auto has_producer = [](const ir::Op& op) {
+    const auto* kernel = std::get_if<ir::Kernel>(&op.node);
+    return kernel != nullptr && kernel->ring > 0;
+  };
+  if (any_of(program.ops, has_producer)) return Rung::kHopper;
+  if (program.guard) return Rung::kGuarded;
   // A generated sum has the library's bits only at sizes where the library sums in the same order.
-  const bool own_sums = any_of(
-      program.ops, [&](const ir::Op& op) { return !op.in_library && has_long_sum(program, op); });
-  const Rung rung = program.guard ? Rung::kGuarded
-                    : own_sums    ? Rung::kOwnLongSums
-                                  : Rung::kLibraryLongSums;
+  const auto sums_itself = [&](const ir::Op& op) {
+    return !op.in_library && has_long_sum(program, op);
+  };
+  return any_of(program.ops, sums_itself) ? Rung::kOwnLongSums : Rung::kLibraryLongSums;
+}
+
+void Ladder::offer(const PlanTrace& plan, const ir::Program& program, double speedup) {
   const std::lock_guard lock(offers_mutex_);
-  if (speedup > 1) offers_[{plan.workload.mode.name, rung}].emplace(speedup, plan);
+  if (speedup > 1) offers_[{plan.workload.mode.name, rung_of(program)}].emplace(speedup, plan);
 }
 
 bool Ladder::promote(Evaluator& evaluator, const Deadline& deadline) {
   bool changed = false;
-  for (const Rung rung : {Rung::kLibraryLongSums, Rung::kGuarded, Rung::kOwnLongSums}) {
+  for (const Rung rung :
+       {Rung::kLibraryLongSums, Rung::kGuarded, Rung::kHopper, Rung::kOwnLongSums}) {
     for (const Mode& mode : kModes) {
       const Slot slot{mode.name, rung};
       for (int round = 0; round < kChallengesAtOnce && !deadline.passed(); ++round) {
@@ -55,19 +65,24 @@ std::optional<Ladder::Entry> Ladder::take_challenger(const Slot& slot) {
 
 bool Ladder::challenge(const Slot& slot, Entry entry, Evaluator& evaluator,
                        const Deadline& deadline) {
-  const Workload workload = entry.plan.workload;
-  Holders proposed = holders_;
-  // A slower plan on a higher rung would hide this one.
-  std::erase_if(proposed, [&](const auto& held) {
-    return held.first.first == slot.first && held.first.second < slot.second &&
-           held.second.speedup < entry.speedup;
-  });
-  Entry& placed = proposed[slot] = std::move(entry);
-
-  const Confirmation result = evaluator.confirm(trace_of(proposed), trace(), workload, deadline);
+  const auto is_above = [&](const auto& held) {
+    return held.first.first == slot.first && held.first.second < slot.second;
+  };
+  // A rung is judged by the calls that reach it.
+  Holders incumbent = holders_;
+  std::erase_if(incumbent, is_above);
+  Holders challenger = incumbent;
+  challenger[slot] = entry;
+  const Confirmation result =
+      evaluator.confirm(trace_of(challenger), trace_of(incumbent), entry.plan.workload, deadline);
   if (result.rejection || result.gain.low <= 1) return false;
-  placed.plan.speedup = result.speedup;
-  holders_ = std::move(proposed);
+
+  // A slower plan on a higher rung would hide this one.
+  std::erase_if(holders_, [&](const auto& held) {
+    return is_above(held) && held.second.speedup < entry.speedup;
+  });
+  entry.plan.speedup = result.speedup;
+  holders_[slot] = std::move(entry);
   return true;
 }
 

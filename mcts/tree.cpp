@@ -11,7 +11,7 @@ namespace {
 /// A node that was visited n times may have 1 + kWidening * sqrt(n) children.
 constexpr double kWidening = 0.7;
 /// Of the upper confidence bound, as a share of the best reward.
-constexpr double kExploration = 0.08;
+constexpr double kExploration = 0.15;
 /// The chance that a rollout departs from the best known option, at each decision: where that is
 /// known by rewards, and where only by estimates.
 constexpr double kMutation = 0.03;
@@ -22,6 +22,8 @@ constexpr int kPatience = 10;
 /// such schedules are proposed all the same.
 constexpr double kHopeless = 0.7;
 constexpr double kDoubt = 0.03;
+/// The share of descents that start part of the way down the best path.
+constexpr double kRefinement = 0.65;
 constexpr int kMaxAttempts = 400;
 
 template <class Score>
@@ -97,6 +99,13 @@ void Tree::report(const Walk& walk, double reward) {
 
 std::optional<Walk> Tree::descend() {
   Walk walk(space_);
+  // Schedules are dozens of decisions deep and many choices hardly matter, so the bounds alone
+  // would spend every visit near the root.
+  if (best_ && chance(kRefinement)) {
+    const std::vector<Walk::Choice>& path = best_->walk.choices();
+    const size_t depth = random_() % path.size();
+    for (size_t index = 0; index < depth; ++index) walk.take(path[index].option);
+  }
   Edge* last = nullptr;
   while (const Decision* decision = walk.decision()) {
     const auto node = nodes_.find(decision->node);

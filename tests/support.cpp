@@ -17,8 +17,8 @@ PlanTrace plan_of(const Lines& actions, std::string_view mode_name) {
   return plan;
 }
 
-Program program_of(const PlanTrace& plan) {
-  return apply_all(plan.actions(), reference_program(plan.workload.mode), target());
+Program program_of(const PlanTrace& plan, const Target& limits) {
+  return apply_all(plan.actions(), reference_program(plan.workload.mode), limits);
 }
 
 Program after(const Lines& actions, std::string_view mode_name) {
@@ -29,10 +29,11 @@ Trace sample_trace() {
   return Trace::parse(evaluator::read_file(LORA_TESTS_DIR "/sample_trace.json"));
 }
 
-PlanTrace random_plan(uint64_t seed) {
+namespace {
+
+PlanTrace continue_randomly(PlanTrace plan, uint64_t seed, const Target& limits) {
   std::mt19937_64 random(seed);
-  PlanTrace plan{{kModes.at(seed % 3 / 2), kFanInScaled}, {}};
-  Program program = reference_program(plan.workload.mode);
+  Program program = program_of(plan, limits);
   // Each sweep passes over some transformations, so that later sweeps apply them out of order.
   for (int sweep = 0; sweep < 4; ++sweep) {
     for (const Transformation& transformation : registry()) {
@@ -43,18 +44,36 @@ PlanTrace random_plan(uint64_t seed) {
       const Action& action =
           actions[std::min(random() % actions.size(), random() % actions.size())];
       try {
-        program = action.apply(program, target());
+        program = action.apply(program, limits);
         plan.steps.push_back({action});
       } catch (const Refusal&) {
         continue;
       }
     }
   }
-  plan = mcts::lower_plainly(plan, target());
-  const Actions overlaps = candidates(registry().back(), program_of(plan));
+  plan = mcts::lower_plainly(plan, limits);
+  const Actions overlaps = candidates(registry().back(), program_of(plan, limits));
   if (!overlaps.empty() && random() % 2 == 0)
     plan.steps.push_back({overlaps[random() % overlaps.size()]});
   return plan;
+}
+
+}  // namespace
+
+PlanTrace random_plan(uint64_t seed, const Target& limits) {
+  return continue_randomly({{kModes.at(seed % 3 / 2), kFanInScaled}, {}}, seed, limits);
+}
+
+PlanTrace random_hopper_plan(uint64_t seed) {
+  const Lines start{
+      "fuse_epilogue(op=Y, product=WX)",
+      fmt::format("split_precision(op=Y, type={})", seed % 4 == 0 ? "bf16" : "f16"),
+      fmt::format("tile_blocks(op=Y, rows={}, cols={})", 64 * (1 + seed % 2),
+                  64 * (1 + seed / 2 % 3)),
+      fmt::format("tile_reduction(kernel=Y, loop=k, depth={})", 16 << seed / 6 % 3),
+      "stage_shared(kernel=Y, loop=k)",
+      fmt::format("specialize_warps(kernel=Y, loop=k, stages={})", seed / 6 % 3 == 2 ? 2 : 3)};
+  return continue_randomly(plan_of(start), seed, target("sm_90a"));
 }
 
 const Inputs& small_inputs() {

@@ -19,14 +19,18 @@ const ir::Target& target(std::string_view name = "sm_86");
 const transforms::Mode& mode(std::string_view name);
 
 transforms::PlanTrace plan_of(const Lines& actions, std::string_view mode_name = "fp32");
-ir::Program program_of(const transforms::PlanTrace& plan);
+ir::Program program_of(const transforms::PlanTrace& plan,
+                       const ir::Target& limits = target("sm_90a"));
 ir::Program after(const Lines& actions, std::string_view mode_name = "fp32");
 
 /// A trace of four plans that between them use most of the code generator.
 transforms::Trace sample_trace();
 
 /// Legal actions in any order, then plain lowerings of what they leave.
-transforms::PlanTrace random_plan(uint64_t seed);
+transforms::PlanTrace random_plan(uint64_t seed, const ir::Target& limits = target("sm_90a"));
+
+/// The same, but starting with a main product that is on its way to wgmma.
+transforms::PlanTrace random_hopper_plan(uint64_t seed);
 
 /// Fan-in-scaled Gaussian inputs, of sizes that no tile divides.
 const ir::Inputs& small_inputs();

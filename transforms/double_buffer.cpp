@@ -6,12 +6,6 @@ namespace lora::transforms {
 
 using namespace ir;
 
-namespace {
-
-bool starts_with_copies(const Loop& loop) { return is<Copy>(loop.body.front()); }
-
-}  // namespace
-
 const About DoubleBuffer::about{
     .name = "double_buffer",
     .parameters = {"kernel", "loop", "stages"},
@@ -31,26 +25,14 @@ std::vector<DoubleBuffer> DoubleBuffer::candidates(const Program& program) {
 }
 
 void DoubleBuffer::apply(Program& program) const {
-  require(stages >= 2, "it takes at least 2 stages to overlap");
   Kernel& target = kernel_named(program, kernel);
   Loop& reduction = serial_loop(target, loop);
-  require(starts_with_copies(reduction), "{} does not start with copies to wait for", loop);
-
-  // The body is the copies, a barrier, their uses and a last barrier.
   const Expr index = Expr::variable(loop);
-  for_each_statement(reduction.body, [&](Statement& statement) {
-    if (auto* copy = std::get_if<Copy>(&statement)) copy->async = true;
-    for_each_view(statement, [&](View& view) {
-      if (!target.is_shared(view)) return;
-      view.stage = index % stages;
-      find_named(target.shared, view.buffer)->stages = stages;
-    });
-  });
-  const auto barrier = std::find_if(reduction.body.begin(), reduction.body.end(), is<Barrier>);
-  const Body copies(reduction.body.begin(), barrier);
+  const StagedBody parts =
+      rotate_stages(target, reduction, stages, index % stages, Copy::Kind::kAsync);
   const auto fetch = [&](const Expr& iteration) {
     // An empty group is committed past the end, so that the count to wait for stays the same.
-    return Body{If{less(iteration, reduction.extent), substitute(copies, loop, iteration)},
+    return Body{If{less(iteration, reduction.extent), substitute(parts.copies, loop, iteration)},
                 Commit{}};
   };
 
@@ -60,7 +42,7 @@ void DoubleBuffer::apply(Program& program) const {
   Body body{Wait{stages - 2}, Barrier{}};
   const Body ahead = fetch(index + (stages - 1));
   body.insert(body.end(), ahead.begin(), ahead.end());
-  body.insert(body.end(), barrier + 1, reduction.body.end() - 1);
+  body.insert(body.end(), parts.uses.begin(), parts.uses.end());
   reduction.body = std::move(body);
   replace(target.body, reduction, {prologue, reduction});
 }

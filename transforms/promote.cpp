@@ -36,10 +36,11 @@ void Promote::apply(Program& program) const {
   const Compute clear{partial, Compute::Function::kZero};
   const Compute flush{total, Compute::Function::kAdd, {total, partial}};
 
-  const std::vector<Mma*> mmas = find_all<Mma>(reduction.body);
-  for (Mma* mma : mmas) mma->to = partial;
+  for (Mma* mma : find_all<Mma>(reduction.body)) mma->to = partial;
   const Expr due = less((Expr::variable(loop) + 1) % every, 1);
-  replace(reduction.body, *mmas.back(), {*mmas.back(), If{due, {flush, clear}}});
+  // Last, so that a ring's stage is freed first; but a closing barrier stays last.
+  reduction.body.insert(reduction.body.end() - (is<Barrier>(reduction.body.back()) ? 1 : 0),
+                        If{due, {flush, clear}});
   replace(target.body, reduction, {clear, reduction, flush});
   guard(program);
 }

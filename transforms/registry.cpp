@@ -11,8 +11,10 @@
 #include "transforms/order_blocks.hpp"
 #include "transforms/overlap.hpp"
 #include "transforms/pad_shared.hpp"
+#include "transforms/persist_blocks.hpp"
 #include "transforms/promote.hpp"
 #include "transforms/reassociate.hpp"
+#include "transforms/specialize_warps.hpp"
 #include "transforms/split_precision.hpp"
 #include "transforms/stage_shared.hpp"
 #include "transforms/swizzle.hpp"
@@ -41,6 +43,7 @@ const std::vector<Transformation>& registry() {
       erase_type<TileWarps>(),
       erase_type<TileReduction>(),
       erase_type<StageShared>(),
+      erase_type<SpecializeWarps>(),
       erase_type<UseMma>(),
       erase_type<TileThreads>(),
       erase_type<Promote>(),
@@ -51,6 +54,7 @@ const std::vector<Transformation>& registry() {
       erase_type<Interleave>(),
       erase_type<Unroll>(),
       erase_type<OrderBlocks>(),
+      erase_type<PersistBlocks>(),
       erase_type<Overlap>(),
   };
   // clang-format on

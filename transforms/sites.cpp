@@ -14,6 +14,7 @@ template <class L>
 ConstLike<Mma, L>* first_mma(L& loop) {
   for (auto& statement : loop.body) {
     if (auto* mma = std::get_if<Mma>(&statement)) return mma;
+    if (auto* consume = std::get_if<Consume>(&statement)) return first_mma(*consume);
   }
   return nullptr;
 }
@@ -73,6 +74,24 @@ std::string fresh_local(const Kernel& kernel, const std::string& stem) {
            any_of(find_all<Loop>(kernel.body), has_name) ||
            any_of(find_all<Let>(kernel.body), has_name);
   });
+}
+
+bool starts_with_copies(const Loop& loop) { return is<Copy>(loop.body.front()); }
+
+StagedBody rotate_stages(Kernel& kernel, Loop& loop, int stages, const Expr& stage,
+                         Copy::Kind kind) {
+  require(stages >= 2, "it takes at least 2 stages to overlap");
+  require(starts_with_copies(loop), "{} does not start with copies to wait for", loop.name);
+  for_each_statement(loop.body, [&](Statement& statement) {
+    if (auto* copy = std::get_if<Copy>(&statement)) copy->kind = kind;
+    for_each_view(statement, [&](View& view) {
+      if (!kernel.is_shared(view)) return;
+      view.stage = stage;
+      find_named(kernel.shared, view.buffer)->stages = stages;
+    });
+  });
+  const auto barrier = std::find_if(loop.body.begin(), loop.body.end(), is<Barrier>);
+  return {{loop.body.begin(), barrier}, {barrier + 1, loop.body.end() - 1}};
 }
 
 std::vector<Reduction> reductions(const Program& program) {

@@ -35,7 +35,7 @@ ir::Guard& guard(ir::Program& program);
 ir::Kernel& kernel_named(ir::Program& program, const std::string& name);
 ir::Loop& serial_loop(ir::Kernel& kernel, const std::string& name);
 
-/// The first Mma directly in `loop`.
+/// The first Mma directly in `loop`, or in its Consume.
 ir::Mma& mma_in(ir::Loop& loop);
 
 bool uses_tensor_cores(const ir::Kernel& kernel);
@@ -54,6 +54,18 @@ void for_each_kernel(const ir::Program& program, Visit visit) {
   }
 }
 
+/// Whether the loop is as `stage_shared` leaves it: copies, a barrier, their uses and a barrier.
+bool starts_with_copies(const ir::Loop& loop);
+
+struct StagedBody {
+  ir::Body copies, uses;
+};
+
+/// Gives the tiles of such a loop `stages`, and has it use `stage`. Returns its parts, without the
+/// barriers.
+StagedBody rotate_stages(ir::Kernel& kernel, ir::Loop& loop, int stages, const ir::Expr& stage,
+                         ir::Copy::Kind kind);
+
 /// A loop along a product's summed dimension.
 struct Reduction {
   const std::string& name;  ///< Of the kernel.
@@ -61,6 +73,7 @@ struct Reduction {
   const ir::Loop& loop;
   const ir::Mma& mma;
 
+  bool fed_by_producer() const { return ir::is<ir::Produce>(loop.body.front()); }
   bool staged() const { return kernel.is_shared(mma.products.front().lhs); }
 };
 

@@ -1,7 +1,5 @@
 #include "transforms/swizzle.hpp"
 
-#include <bit>
-
 #include "transforms/sites.hpp"
 
 namespace lora::transforms {
@@ -12,7 +10,7 @@ const About Swizzle::about{
     .name = "swizzle",
     .parameters = {"kernel"},
     .summary = "Permutes each row of the shared tiles to avoid bank conflicts.",
-    .needs = "Shared tiles, not padded, whose rows are a power of two of at least 32 bytes.",
+    .needs = "Shared tiles, not padded, whose rows take 32, 64 or a multiple of 128 bytes.",
     .appeal = 0.7,
 };
 
@@ -27,12 +25,7 @@ std::vector<Swizzle> Swizzle::candidates(const Program& program) {
 }
 
 void Swizzle::apply(Program& program) const {
-  for (SharedTile* tile : plain_shared_tiles(kernel_named(program, kernel))) {
-    const auto pitch = static_cast<unsigned>(tile->pitch_bytes());
-    require(std::has_single_bit(pitch) && pitch >= 32,
-            "rows of {} take {} bytes; a swizzle needs a power of two from 32", tile->name, pitch);
-    tile->swizzled = true;
-  }
+  for (SharedTile* tile : plain_shared_tiles(kernel_named(program, kernel))) tile->swizzled = true;
 }
 
 }  // namespace lora::transforms

@@ -32,8 +32,8 @@ std::vector<TileBlocks> TileBlocks::candidates(const Program& program) {
     // flight.
     const int min_area = large ? 8192 : 1024;
     const int max_area = large ? 32768 : 8192;
-    for (int height = large ? 64 : 16; height <= 256; height *= 2) {
-      for (int width = 64; width <= 256; width *= 2) {
+    for (const int height : large ? std::vector{64, 128, 192, 256} : std::vector{16, 32, 64, 128}) {
+      for (const int width : large ? std::vector{64, 128, 192, 256} : std::vector{64, 128, 256}) {
         const int area = height * width;
         if (area >= min_area && area <= max_area) found.push_back({each->name, height, width});
       }

@@ -22,7 +22,9 @@ std::vector<UseMma> UseMma::candidates(const Program& program) {
   for (const Reduction& each : reductions(program)) {
     if (!each.staged() || each.mma.instruction->on_tensor_cores()) continue;
     for (const Instruction& row : kInstructions) {
-      if (row.operands == each.mma.precision) {
+      // Where a producer warp feeds it, the warpgroup instruction is the faster by half.
+      if (row.operands == each.mma.precision &&
+          (row.feed == Feed::kDescriptors) == each.fed_by_producer()) {
         found.push_back({each.name, each.loop.name, std::string(row.name)});
       }
     }
@@ -40,6 +42,10 @@ void UseMma::apply(Program& program) const {
   }
   target.rows.spread = chosen.accumulator.rows;
   target.cols.spread = chosen.accumulator.cols;
+  if (chosen.feed == Feed::kDescriptors) {
+    target.rows.warps = std::max(1, target.rows.extent / chosen.m);
+    target.cols.warps = 1;
+  }
 }
 
 }  // namespace lora::transforms

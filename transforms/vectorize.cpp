@@ -38,8 +38,9 @@ void Vectorize::apply(Program& program) const {
   const int run = target.cols.spread.run;
   for (Load* load : find_all<Load>(target.body)) widen(load->vector, load->from, run);
   for (Store* store : find_all<Store>(target.body)) widen(store->vector, store->to, run);
-  for (Copy* copy : find_all<Copy>(target.body))
-    widen(copy->vector, copy->from, copy->from.cols.extent);
+  for (Copy* copy : find_all<Copy>(target.body)) {
+    if (copy->kind != Copy::Kind::kBulk) widen(copy->vector, copy->from, copy->from.cols.extent);
+  }
   for (Mma* mma : find_all<Mma>(target.body)) {
     if (!mma->instruction->on_tensor_cores()) widen(mma->vector, mma->products.front().rhs, run);
   }

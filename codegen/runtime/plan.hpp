@@ -34,6 +34,7 @@ class Host {
 
   virtual Matrix allocate(Type type, int rows, int cols) = 0;
   virtual cudaStream_t stream(int index) = 0;
+  virtual int multiprocessors() = 0;
 
   /// Makes later work on `waiter` wait for what `other` has been given so far.
   virtual void wait(int waiter, int other) = 0;

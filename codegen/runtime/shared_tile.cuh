@@ -7,16 +7,22 @@ namespace lora::runtime {
 
 template <class T, unsigned kRows, unsigned kPitch, bool kSwizzled>
 struct Shared {
+  static constexpr unsigned kChunk = 16 / sizeof(T);
+  /// A swizzled tile is stored as panels that are at most as wide as the banks: eight chunks.
+  static constexpr unsigned kPanel = kSwizzled && kPitch > 8 * kChunk ? 8 * kChunk : kPitch;
+
   __device__ explicit Shared(unsigned char* storage) : data(reinterpret_cast<T*>(storage)) {}
 
   __device__ T* at(unsigned stage, unsigned row, unsigned col) const {
     if constexpr (kSwizzled) {
-      // The banks span eight 16-byte chunks. Rows that share one such span shift together.
-      constexpr unsigned kChunk = 16 / sizeof(T);
-      constexpr unsigned kShifts = kPitch / kChunk < 8 ? kPitch / kChunk : 8;
-      col ^= row / (8 / kShifts) % kShifts * kChunk;
+      // Rows that share one span of the banks shift together.
+      constexpr unsigned kShifts = kPanel / kChunk;
+      const unsigned shift = row / (8 / kShifts) % kShifts * kChunk;
+      return data + stage * kRows * kPitch + (col / kPanel * kRows + row) * kPanel +
+             (col % kPanel ^ shift);
+    } else {
+      return data + (stage * kRows + row) * kPitch + col;
     }
-    return data + (stage * kRows + row) * kPitch + col;
   }
 
   T* data;

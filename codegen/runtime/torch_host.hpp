@@ -59,6 +59,10 @@ class TorchHost final : public Host {
 
   cudaStream_t stream(int index) override { return torch_stream(index); }
 
+  int multiprocessors() override {
+    return at::cuda::getDeviceProperties(device_.index())->multiProcessorCount;
+  }
+
   void wait(int waiter, int other) override {
     at::cuda::CUDAEvent reached;
     reached.record(torch_stream(other));

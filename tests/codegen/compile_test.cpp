@@ -7,9 +7,9 @@ namespace {
 
 using namespace evaluator;
 
-std::string complaint(const std::string& source, int capability) {
+std::string complaint(const std::string& source, const char* architecture) {
   try {
-    return fs::exists(Compiler{LORA_NVCC, capability}
+    return fs::exists(Compiler{LORA_NVCC, architecture}
                           .compile(source, Deadline::after(Seconds(600)))
                           .path())
                ? ""
@@ -22,18 +22,29 @@ std::string complaint(const std::string& source, int capability) {
 class RandomSequence : public ::testing::TestWithParam<uint64_t> {};
 
 TEST_P(RandomSequence, Compiles) {
-  const transforms::Trace trace{&target(), {}, {random_plan(GetParam())}};
-  EXPECT_EQ(complaint(emit_core(assemble(trace)), GetParam() % 2 == 0 ? 86 : 90), "");
+  const transforms::Trace trace{&target(), {}, {random_plan(GetParam(), target())}};
+  EXPECT_EQ(complaint(emit_core(assemble(trace)), GetParam() % 2 == 0 ? "86" : "90"), "");
 }
 
+class RandomHopperSequence : public RandomSequence {};
+
+TEST_P(RandomHopperSequence, Compiles) {
+  const transforms::Trace trace{&target("sm_90a"), {}, {random_hopper_plan(GetParam())}};
+  EXPECT_EQ(complaint(emit_core(assemble(trace)), GetParam() == 0   ? "75"
+                                                  : GetParam() == 1 ? "90"
+                                                                    : "90a"),
+            "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeded, RandomHopperSequence, ::testing::Range<uint64_t>(0, 12));
 INSTANTIATE_TEST_SUITE_P(Seeded, RandomSequence, ::testing::Range<uint64_t>(0, 40));
 
 TEST(Compiler, BuildsTensorCoreKernelsForACardWithout) {
-  EXPECT_EQ(complaint(emit_core(assemble(sample_trace())), 75), "");
+  EXPECT_EQ(complaint(emit_core(assemble(sample_trace())), "75"), "");
 }
 
 TEST(Compiler, ReportsTheFirstError) {
-  EXPECT_THAT(complaint("int x = undeclared;", 86),
+  EXPECT_THAT(complaint("int x = undeclared;", "86"),
               ::testing::ContainsRegex("does not compile: .*undeclared"));
 }
 

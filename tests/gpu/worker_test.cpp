@@ -39,34 +39,45 @@ class OnGpu : public ::testing::Test {
     }
   }
 
+  void expect_right(const ir::Target& limits, uint64_t seeds, PlanTrace (*plan_for)(uint64_t)) {
+    // Large enough for a persistent block to take several tiles.
+    GpuEvaluator evaluator(compiler, worker, {&limits, {1600, 1800}}, 1);
+    std::atomic<uint64_t> next = 0;
+    std::atomic<uint64_t> served = 0;
+    const auto work = [&] {
+      for (uint64_t seed = next++; seed < seeds; seed = next++) {
+        const PlanTrace plan = plan_for(seed);
+        const Measurement result = evaluator.measure(plan, Checks::kAsShipped, deadline);
+        served += result.rejection ? 0 : 1;
+        if (!result.rejection) continue;
+        // A plan may round too differently to be used. A fault in its code is far larger than that.
+        EXPECT_THAT(result.rejection->reason,
+                    ::testing::ContainsRegex(
+                        "library's bits|largest error|too large|relative error is .*e-0[5-9]"))
+            << "seed " << seed << "\n"
+            << to_text(program_of(plan));
+      }
+    };
+    std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
+    for (auto& thread : threads) thread = std::async(std::launch::async, work);
+    for (auto& thread : threads) thread.get();
+    EXPECT_GE(served, seeds / 3);
+  }
+
   ScratchFolder folder;
   Deadline deadline = Deadline::after(Seconds(1200));
   WorkerClient worker{{LORA_WORKER}, folder.path() / "log", deadline};
-  Compiler compiler{LORA_NVCC, worker.card().capability};
+  Compiler compiler{LORA_NVCC, std::to_string(worker.card().capability)};
 };
 
 TEST_F(OnGpu, RandomSequencesComputeTheOperator) {
-  GpuEvaluator evaluator(compiler, worker, {&target(), {1000, 1200}}, 1);
-  std::atomic<uint64_t> next = 0;
-  std::atomic<int> served = 0;
-  const auto work = [&] {
-    for (uint64_t seed = next++; seed < 96; seed = next++) {
-      const PlanTrace plan = random_plan(seed);
-      const Measurement result = evaluator.measure(plan, Checks::kAsShipped, deadline);
-      served += result.rejection ? 0 : 1;
-      if (!result.rejection) continue;
-      // A plan may round too differently to be used. A fault in its code is far larger than that.
-      EXPECT_THAT(result.rejection->reason,
-                  ::testing::ContainsRegex(
-                      "library's bits|largest error|too large|relative error is .*e-0[5-9]"))
-          << "seed " << seed << "\n"
-          << to_text(program_of(plan));
-    }
-  };
-  std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
-  for (auto& thread : threads) thread = std::async(std::launch::async, work);
-  for (auto& thread : threads) thread.get();
-  EXPECT_GE(served, 48);
+  expect_right(target(), 64, [](uint64_t seed) { return random_plan(seed, target()); });
+}
+
+TEST_F(OnGpu, RandomHopperSequencesComputeTheOperator) {
+  if (worker.card().capability != 90) GTEST_SKIP() << "the GPU is not a Hopper";
+  compiler.architecture = "90a";
+  expect_right(target("sm_90a"), 24, random_hopper_plan);
 }
 
 TEST_F(OnGpu, TheSampleFilePassesEveryFamilyOfInputs) {

@@ -7,11 +7,15 @@ namespace {
 
 using namespace transforms;
 
-constexpr uint64_t kSeeds = 300;
+constexpr uint64_t kSeeds = 340;
+
+PlanTrace plan_for(uint64_t seed) {
+  return seed < 300 ? random_plan(seed) : random_hopper_plan(seed);
+}
 
 TEST(RandomSequences, AgreeWithTheReferenceInTheInterpreter) {
   for (uint64_t seed = 0; seed < kSeeds; ++seed) {
-    const PlanTrace plan = random_plan(seed);
+    const PlanTrace plan = plan_for(seed);
     const Mode& plan_mode = plan.workload.mode;
     const ir::Program program = program_of(plan);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, to_text(program)));
@@ -28,7 +32,7 @@ TEST(RandomSequences, AgreeWithTheReferenceInTheInterpreter) {
 TEST(RandomSequences, UseEveryTransformation) {
   std::set<const Transformation*> used;
   for (uint64_t seed = 0; seed < kSeeds; ++seed) {
-    for (const Action& action : random_plan(seed).actions()) used.insert(action.transformation);
+    for (const Action& action : plan_for(seed).actions()) used.insert(action.transformation);
   }
   for (const Transformation& each : registry()) EXPECT_TRUE(used.contains(&each)) << each.name;
 }

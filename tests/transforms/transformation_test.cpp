@@ -19,10 +19,11 @@ class Rewrite : public ::testing::TestWithParam<std::string> {
 
   const nlohmann::json test_case = nlohmann::json::parse(evaluator::read_file(path("json")));
   const std::string mode_name = test_case.value("mode", "fp32");
+  const ir::Target& limits = target(test_case.value("target", "sm_86"));
   const Lines setup = test_case.at("setup");
   const Action action = Action::parse(test_case.at("action").get<std::string>());
   const ir::Program before = after(setup, mode_name);
-  const ir::Program rewritten = action.apply(before, target());
+  const ir::Program rewritten = action.apply(before, limits);
 };
 
 TEST_P(Rewrite, GivesTheExpectedIr) {
@@ -48,13 +49,15 @@ TEST_P(Rewrite, RefusesWithTheCause) {
     for (const std::string& more : each.value("then", Lines{})) steps.push_back(more);
     const ir::Program program = after(steps, each.value("mode", mode_name));
     const Action refused = Action::parse(each.value("action", action.text()));
-    EXPECT_EQ(refusal_of([&] { refused.apply(program, target()); }),
+    EXPECT_EQ(refusal_of([&] {
+                refused.apply(program, target(each.value("target", std::string(limits.name))));
+              }),
               fmt::format("{}: {}", refused.text(), each.at("says").get<std::string>()));
   }
 }
 
 TEST_P(Rewrite, SurvivesATrace) {
-  Trace trace{&target(), {}, {plan_of(setup, mode_name)}};
+  Trace trace{&limits, {}, {plan_of(setup, mode_name)}};
   trace.plans.front().steps.push_back({action});
   const PlanTrace replayed = Trace::parse(trace.json()).plans.at(0);
   EXPECT_EQ(replayed.steps.back().action, action);

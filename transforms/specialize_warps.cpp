@@ -1,0 +1,45 @@
+#include "transforms/specialize_warps.hpp"
+
+#include "transforms/sites.hpp"
+
+namespace lora::transforms {
+
+using namespace ir;
+
+const About SpecializeWarps::about{
+    .name = "specialize_warps",
+    .parameters = {"kernel", "loop", "stages"},
+    .site = 2,
+    .summary = "Hands a loop's copies to a producer warp and the tensor memory accelerator.",
+    .needs = "sm_90a, a staged loop over aligned pieces, and room for `stages` of each tile.",
+    .appeal = 0.8,
+};
+
+std::vector<SpecializeWarps> SpecializeWarps::candidates(const Program& program) {
+  std::vector<SpecializeWarps> found;
+  for (const Reduction& each : reductions(program)) {
+    if (!starts_with_copies(each.loop) || each.loop.extent.constant() ||
+        bytes(each.mma.precision) != 2)
+      continue;
+    for (const int count : {3, 4, 5, 6, 8}) found.push_back({each.name, each.loop.name, count});
+  }
+  return found;
+}
+
+void SpecializeWarps::apply(Program& program) const {
+  Kernel& target = kernel_named(program, kernel);
+  require(target.ring == 0, "{} already has a producer", kernel);
+  Loop& reduction = serial_loop(target, loop);
+  StagedBody parts =
+      rotate_stages(target, reduction, stages, Expr::variable(kSlot), Copy::Kind::kBulk);
+  for (Copy* copy : find_all<Copy>(parts.copies)) {
+    copy->vector = 1;
+    SharedTile& tile = *find_named(target.shared, copy->to.buffer);
+    tile.padding = 0;
+    tile.swizzled = true;
+  }
+  reduction.body = {Produce{parts.copies}, Consume{parts.uses}};
+  target.ring = stages;
+}
+
+}  // namespace lora::transforms
