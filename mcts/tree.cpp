@@ -11,7 +11,7 @@ namespace {
 /// A node that was visited n times may have 1 + kWidening * sqrt(n) children.
 constexpr double kWidening = 0.7;
 /// Of the upper confidence bound, as a share of the best reward.
-constexpr double kExploration = 0.15;
+constexpr double kExploration = 0.1;
 /// The chance that a rollout departs from the best known option, at each decision: where that is
 /// known by rewards, and where only by estimates.
 constexpr double kMutation = 0.03;

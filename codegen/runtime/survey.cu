@@ -120,7 +120,7 @@ __device__ Finding sample_sums(const Matrix& lhs, const Matrix& rhs, int block) 
   const int length = (lhs.cols + kLanes - 1) / kLanes;
   const int first = threadIdx.y * length;
   float sum = 0, variance = 0;
-#pragma unroll 8
+#pragma unroll 4
   for (int k = first; k < min(first + length, lhs.cols); ++k) {
     const float term = *element(lhs, row, k) * *element(rhs, k, col);
     sum += term;
