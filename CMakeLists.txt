@@ -45,7 +45,7 @@ add_layer(cli lora_mcts Boost::program_options)
 
 file(GLOB runtime_files CONFIGURE_DEPENDS codegen/runtime/*)
 embed(lora_codegen runtime_files.hpp ${runtime_files})
-embed(lora_evaluator load_check_script.hpp "${PROJECT_SOURCE_DIR}/evaluator/load_check.py")
+embed(lora_evaluator loaded_file_script.hpp "${PROJECT_SOURCE_DIR}/evaluator/loaded_file.py")
 
 target_compile_definitions(lora_cli PUBLIC
   LORA_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}" LORA_PYTHON="${Python3_EXECUTABLE}")

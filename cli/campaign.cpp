@@ -73,7 +73,8 @@ void Campaign::publish(const Trace& trace) {
   if (parts_.publisher.is_published(trace)) return;
   parts_.progress.say("Building a better file with PyTorch's load.");
   const Clock::time_point start = Clock::now();
-  const std::optional<std::string> failure = parts_.publisher.publish(trace, parts_.gpu, deadline_);
+  const std::optional<std::string> failure =
+      parts_.publisher.publish(trace, parts_.python, parts_.gpu, deadline_);
   load_time_ = Clock::now() - start;
   broken_ = failure && !deadline_.passed();
   parts_.progress.say(failure ? "It is not published: " + *failure

@@ -11,6 +11,7 @@ class Campaign {
  public:
   struct Parts {
     evaluator::Evaluator& evaluator;
+    evaluator::Command python;
     evaluator::WorkerClient* gpu;
     evaluator::Publisher& publisher;
     const Progress& progress;
@@ -24,7 +25,7 @@ class Campaign {
   };
 
   Campaign(Parts parts, const transforms::Trace& empty, evaluator::Deadline deadline)
-      : parts_(parts), empty_(empty), ladder_(empty), deadline_(std::move(deadline)) {}
+      : parts_(std::move(parts)), empty_(empty), ladder_(empty), deadline_(std::move(deadline)) {}
 
   /// `interrupted` ends the search early. What it has found is still published.
   Outcome run(const mcts::Search::Settings& settings, const std::atomic<bool>& interrupted);

@@ -8,6 +8,7 @@ namespace lora::cli {
 void search_command(const Words& words);
 void trace_command(const Words& words);
 void replay_command(const Words& words);
+void bench_command(const Words& words);
 void transforms_command(const Words& words);
 
 }  // namespace lora::cli

@@ -23,6 +23,8 @@ bool load_builds(const ir::Target& target) {
   return !target.warpgroups || (list != nullptr && std::strstr(list, "9.0a") != nullptr);
 }
 
+}  // namespace
+
 const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted) {
   require(wanted == nullptr || load_builds(*wanted),
           "PyTorch builds for sm_90a only with TORCH_CUDA_ARCH_LIST=9.0a");
@@ -30,20 +32,20 @@ const ir::Target& target_for(const protocol::Card& card, const ir::Target* wante
       std::find_if(ir::kTargets.rbegin(), ir::kTargets.rend(), [&](const ir::Target& each) {
         return runs_on(each, card) && load_builds(each) && (wanted == nullptr || wanted == &each);
       });
-  require(newest != ir::kTargets.rend(),
-          "the {} (sm_{}) cannot run code for {}; the library plan is in place", card.name,
+  require(newest != ir::kTargets.rend(), "the {} (sm_{}) cannot run code for {}", card.name,
           card.capability, wanted != nullptr ? wanted->name : "any target");
   return *newest;
 }
 
-}  // namespace
+std::unique_ptr<WorkerClient> start_worker(const fs::path& log_folder, const Deadline& deadline) {
+  const fs::path worker = fs::read_symlink("/proc/self/exe").replace_filename("lora-mcts-worker");
+  return std::make_unique<WorkerClient>(Command{worker}, log_folder / "worker.log", deadline);
+}
 
 const ir::Target& default_target() { return *find_named(ir::kTargets, "sm_86"); }
 
-Machine::Machine(const SearchOptions& options, const Deadline& deadline) {
-  const fs::path worker = fs::read_symlink("/proc/self/exe").replace_filename("lora-mcts-worker");
-  worker_ =
-      std::make_unique<WorkerClient>(Command{worker}, options.run_folder / "worker.log", deadline);
+Machine::Machine(const SearchOptions& options, const Deadline& deadline)
+    : worker_(start_worker(options.run_folder, deadline)) {
   const protocol::Card card = worker_->card();
   if (card.name.empty()) {
     worker_.reset();
@@ -63,6 +65,13 @@ Machine::Machine(const SearchOptions& options, const Deadline& deadline) {
   }
 }
 
-Command Machine::python() { return {LORA_PYTHON}; }
+Command Machine::python() const {
+  if (worker_) return {LORA_PYTHON};
+  const ir::Target& target = *empty_.target;
+  return {"env",
+          fmt::format("TORCH_CUDA_ARCH_LIST={}.{}{}", target.capability / 10,
+                      target.capability % 10, target.warpgroups ? "a" : ""),
+          LORA_PYTHON};
+}
 
 }  // namespace lora::cli

@@ -22,7 +22,8 @@ class Machine {
   /// Null with no GPU.
   evaluator::WorkerClient* gpu() const { return worker_.get(); }
 
-  static evaluator::Command python();
+  /// Runs PyTorch so that its `load` builds for the card, or with no GPU for the target.
+  evaluator::Command python() const;
 
  private:
   std::unique_ptr<evaluator::WorkerClient> worker_;
@@ -30,6 +31,12 @@ class Machine {
   const ir::Target* card_ = nullptr;
   std::unique_ptr<evaluator::Evaluator> evaluator_;
 };
+
+std::unique_ptr<evaluator::WorkerClient> start_worker(const evaluator::fs::path& log_folder,
+                                                      const evaluator::Deadline& deadline);
+
+/// `wanted`, or if that is null the newest target, provided that the card runs it.
+const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted);
 
 /// The target when there is no card to ask: the course's.
 const ir::Target& default_target();

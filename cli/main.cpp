@@ -15,6 +15,7 @@ constexpr std::array kCommands{
             cli::search_command},
     Command{"trace", "print the best trace of a run", cli::trace_command},
     Command{"replay", "rebuild the file of a trace, with no GPU", cli::replay_command},
+    Command{"bench", "check and time a file beside PyTorch", cli::bench_command},
     Command{"transforms", "list the transformations", cli::transforms_command},
 };
 

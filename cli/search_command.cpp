@@ -59,7 +59,7 @@ void search_command(const Words& words) {
   Deadline deadline = Deadline::after(options->budget - options->spent - kClosing);
 
   make_run_folder(options->run_folder);
-  Publisher publisher(options->output, options->run_folder, Machine::python(),
+  Publisher publisher(options->output, options->run_folder,
                       Trace{options->target != nullptr ? options->target : &default_target()});
   progress.say(fmt::format("Published the library plan as {}.", options->output.string()));
   if (deadline.passed()) {
@@ -81,7 +81,7 @@ void search_command(const Words& words) {
   catch_interrupts();
   MeasurementLog log(machine.evaluator(), options->run_folder / "measurements.jsonl",
                      empty.predicted);
-  Campaign campaign({log, machine.gpu(), publisher, progress}, empty, deadline);
+  Campaign campaign({log, machine.python(), machine.gpu(), publisher, progress}, empty, deadline);
   const Campaign::Outcome outcome = campaign.run(settings_for(*options, machine), interrupted);
 
   const fs::path trace_file = publisher.record(outcome.trace);

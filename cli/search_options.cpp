@@ -28,11 +28,9 @@ int default_jobs() {
 std::vector<Workload> workloads_named(const Words& names) {
   std::vector<Workload> chosen;
   Words known;
-  for (const Mode& mode : kModes) {
-    for (const Scale& scale : kScales) {
-      known.push_back(Workload{mode, scale}.name());
-      if (names.empty() || contains(names, known.back())) chosen.push_back({mode, scale});
-    }
+  for (const Workload& workload : all_workloads()) {
+    known.push_back(workload.name());
+    if (names.empty() || contains(names, known.back())) chosen.push_back(workload);
   }
   for (const std::string& name : names) {
     require(contains(known, name), "--workload is one of {}; not '{}'", fmt::join(known, ", "),

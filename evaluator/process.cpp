@@ -12,6 +12,7 @@
 #include <cstring>
 #include <thread>
 
+#include "evaluator/protocol.hpp"
 #include "ir/support.hpp"
 
 namespace lora::evaluator {
@@ -60,12 +61,21 @@ Process::~Process() {
   close(channel_);
 }
 
-void Process::send(const std::string& line) const {
-  const std::string whole = line + '\n';
+void Process::send(const nlohmann::json& message) const {
+  const std::string whole = protocol::line(message) + '\n';
   ::send(channel_, whole.data(), whole.size(), MSG_NOSIGNAL);
 }
 
-std::optional<std::string> Process::receive(const Deadline& deadline) {
+std::optional<nlohmann::json> Process::receive(const Deadline& deadline) {
+  while (const std::optional<std::string> line = next_line(deadline)) {
+    nlohmann::json message = nlohmann::json::parse(*line, nullptr, false);
+    if (message.is_object())
+      return std::optional<nlohmann::json>(std::in_place, std::move(message));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Process::next_line(const Deadline& deadline) {
   while (received_.find('\n') == std::string::npos) {
     if (closed_ || deadline.passed()) return std::nullopt;
     pollfd readable{channel_, POLLIN, 0};
@@ -81,7 +91,7 @@ std::optional<std::string> Process::receive(const Deadline& deadline) {
 }
 
 std::optional<std::string> Process::finish(const Deadline& deadline) {
-  while (receive(deadline)) {
+  while (next_line(deadline)) {
   }
   // The child is left unreaped, so that its group's number cannot be reused before the kill.
   const auto has_ended = [&] {

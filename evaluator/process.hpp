@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,7 +14,8 @@ namespace lora::evaluator {
 
 using Command = std::vector<std::string>;
 
-/// A child process that is spoken to in lines. It and all its children die with this object.
+/// A child process that is spoken to in lines of JSON. It and all its children die with this
+/// object.
 class Process {
  public:
   /// No shell sees `command`. The child's standard error is appended to `log`.
@@ -23,15 +25,17 @@ class Process {
   ~Process();
 
   /// A child that has ended shows at the next `receive`.
-  void send(const std::string& line) const;
+  void send(const nlohmann::json& message) const;
 
-  /// The next line. Empty if the child closes its output or the deadline passes.
-  std::optional<std::string> receive(const Deadline& deadline);
+  /// The next object; a library's own printing is passed over. Empty if the child closes its output
+  /// or the deadline passes.
+  std::optional<nlohmann::json> receive(const Deadline& deadline);
 
   /// Waits for the child until the deadline, then kills it. Returns how it failed, if it did.
   std::optional<std::string> finish(const Deadline& deadline);
 
  private:
+  std::optional<std::string> next_line(const Deadline& deadline);
   int kill_and_reap();
 
   pid_t pid_ = 0;

@@ -1,9 +1,7 @@
 #include "evaluator/publisher.hpp"
 
-#include <load_check_script.hpp>
-
 #include "evaluator/assemble.hpp"
-#include "evaluator/compiler.hpp"
+#include "evaluator/loaded_file.hpp"
 #include "evaluator/worker_client.hpp"
 
 namespace lora::evaluator {
@@ -14,48 +12,31 @@ namespace {
 
 std::string file_of(const Trace& trace) { return codegen::emit_extension(assemble(trace)); }
 
-bool await(Process& process, std::string_view word, const Deadline& deadline) {
-  while (const std::optional<std::string> line = process.receive(deadline)) {
-    if (*line == word) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
-Publisher::Publisher(fs::path output, fs::path run_folder, Command python, const Trace& empty)
-    : output_(std::move(output)), run_folder_(std::move(run_folder)), python_(std::move(python)) {
+Publisher::Publisher(fs::path output, fs::path run_folder, const Trace& empty)
+    : output_(std::move(output)), run_folder_(std::move(run_folder)) {
   if (fs::is_regular_file(output_))
     write_atomically(run_folder_ / "previous.cu", read_file(output_));
   replace_output(empty);
 }
 
-std::optional<std::string> Publisher::publish(const Trace& trace, WorkerClient* gpu,
-                                              const Deadline& deadline) {
-  const ScratchFolder scratch;
-  const fs::path source = scratch.path() / "optimized_lora.cu";
-  const fs::path script = scratch.path() / kEmbedded.front().name;
-  const fs::path log = run_folder_ / "load.log";
-  write_atomically(source, file_of(trace));
-  write_atomically(script, kEmbedded.front().text);
-  fs::remove(log);
-
-  Command command{"env", "TMPDIR=" + scratch.path().string()};
-  command.insert(command.end(), python_.begin(), python_.end());
-  command.insert(command.end(), {script, source, gpu != nullptr ? "gpu" : "no-gpu",
-                                 gpu != nullptr ? std::to_string(trace.sizes.max)
-                                                : std::string(trace.target->name)});
-  Process python(command, log);
-  if (await(python, "built", deadline)) {
-    const auto turn = gpu != nullptr ? gpu->pause() : std::unique_lock<std::mutex>();
-    python.send("go");
-    if (await(python, "passed", deadline)) {
-      replace_output(trace);
-      return std::nullopt;
+std::optional<std::string> Publisher::publish(const Trace& trace, const Command& python,
+                                              WorkerClient* gpu, const Deadline& deadline) {
+  try {
+    LoadedFile file(python, file_of(trace), run_folder_ / "load.log", deadline);
+    if (gpu != nullptr) {
+      const auto turn = gpu->pause();
+      for (const transforms::Workload& workload : transforms::all_workloads()) {
+        require(file.attempt({"file"}, workload, trace.sizes.max, 0).passed.at(0),
+                "it fails the gate on {}", workload.name());
+      }
     }
+  } catch (const Refusal& failure) {
+    return failure.what();
   }
-  const std::string how = "PyTorch's load " + python.finish(deadline).value_or("ended early");
-  return deadline.passed() ? how : fmt::format("{}: {}", how, first_error(log));
+  replace_output(trace);
+  return std::nullopt;
 }
 
 bool Publisher::is_published(const Trace& trace) const { return file_of(trace) == published_; }

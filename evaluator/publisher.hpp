@@ -17,12 +17,12 @@ class Publisher {
 
   /// At once publishes `empty`, whose only plan is the library. A file that was in its place is
   /// kept in the run folder.
-  Publisher(fs::path output, fs::path run_folder, Command python, const transforms::Trace& empty);
+  Publisher(fs::path output, fs::path run_folder, const transforms::Trace& empty);
 
   /// Replaces the output if the trace's file builds under PyTorch's `load` and, where there is a
   /// `gpu` to share, gives right results. Otherwise returns the cause.
-  std::optional<std::string> publish(const transforms::Trace& trace, WorkerClient* gpu,
-                                     const Deadline& deadline);
+  std::optional<std::string> publish(const transforms::Trace& trace, const Command& python,
+                                     WorkerClient* gpu, const Deadline& deadline);
 
   /// Whether the trace's file is the one in place.
   bool is_published(const transforms::Trace& trace) const;
@@ -36,7 +36,7 @@ class Publisher {
 
  private:
   fs::path output_, run_folder_;
-  Command python_;
+
   std::string published_;
 };
 

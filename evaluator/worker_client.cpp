@@ -25,11 +25,7 @@ protocol::Card WorkerClient::start(const Deadline& deadline) {
 }
 
 nlohmann::json WorkerClient::receive(const Deadline& deadline) {
-  // A library may print on the worker's output too.
-  while (const std::optional<std::string> line = process_->receive(deadline)) {
-    nlohmann::json message = nlohmann::json::parse(*line, nullptr, false);
-    if (message.is_object()) return message;
-  }
+  if (std::optional<nlohmann::json> message = process_->receive(deadline)) return *message;
   const auto kind = deadline.passed() ? Rejection::Kind::kTimeout : Rejection::Kind::kCrash;
   const std::string how = process_->finish(deadline.within(kExitLimit)).value_or("exited");
   process_.reset();
@@ -43,7 +39,7 @@ protocol::Reply WorkerClient::ask(const protocol::Request& request, Seconds limi
   // A request to stop waits for the answer: a new worker would take longer to start.
   const Deadline firm{deadline.time};
   if (!process_) start(firm);
-  process_->send(protocol::line(request));
+  process_->send(request);
   protocol::Reply reply = receive(firm.within(limit));
   if (!reply.error.empty()) {
     process_.reset();

@@ -18,7 +18,7 @@ using Kind = Expr::Kind;
 
 int64_t compute(Kind kind, int64_t a, int64_t b) {
   const bool divides = kind == Kind::kDiv || kind == Kind::kCeilDiv || kind == Kind::kMod;
-  require(!divides || b != 0, "division by zero");
+  if (divides && b == 0) refuse("division by zero");
   switch (kind) {
     case Kind::kAdd: return a + b;
     case Kind::kSub: return a - b;
@@ -51,19 +51,25 @@ Expr Expr::binary(Kind kind, const Expr& lhs, const Expr& rhs) {
   if ((kind == Kind::kMul && (a == 0 || b == 0)) || (kind == Kind::kMod && b == 1)) return 0;
   if (kind == Kind::kAdd && lhs == rhs) return lhs * 2;
 
-  if (lhs.kind() == Kind::kMul && lhs.node_->rhs.constant()) {
-    const Expr& base = lhs.node_->lhs;
-    const int64_t scale = lhs.node_->rhs.constant_;
-    if (kind == Kind::kMul && b) return base * (scale * *b);
-    if (divides && b > 0 && scale % *b == 0) return base * (scale / *b);
-    if (kind == Kind::kAdd && rhs.kind() == Kind::kMul && rhs.node_->lhs == base) {
-      return base * (rhs.node_->rhs + scale);
-    }
-  }
+  if (std::optional<Expr> merged = lhs.merge_scale(kind, rhs)) return *merged;
 
   Expr expr;
   expr.node_ = std::make_shared<const Node>(Node{kind, {}, lhs, rhs});
   return expr;
+}
+
+std::optional<Expr> Expr::merge_scale(Kind operation, const Expr& rhs) const {
+  if (kind() != Kind::kMul || !node_->rhs.constant()) return std::nullopt;
+  const Expr& base = node_->lhs;
+  const int64_t scale = node_->rhs.constant_;
+  const std::optional<int64_t> b = rhs.constant();
+  const bool divides = operation == Kind::kDiv || operation == Kind::kCeilDiv;
+  if (operation == Kind::kMul && b) return base * (scale * *b);
+  if (divides && b > 0 && scale % *b == 0) return base * (scale / *b);
+  if (operation == Kind::kAdd && rhs.kind() == Kind::kMul && rhs.node_->lhs == base) {
+    return base * (rhs.node_->rhs + scale);
+  }
+  return std::nullopt;
 }
 
 Expr::Kind Expr::kind() const { return node_ ? node_->kind : Kind::kConstant; }

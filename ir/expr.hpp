@@ -38,6 +38,8 @@ class Expr {
   struct Node;
 
   Kind kind() const;
+  /// Folds the operation into this expression's constant factor, if it can be.
+  std::optional<Expr> merge_scale(Kind operation, const Expr& rhs) const;
   int64_t known_factor() const;
   std::string text(int enclosing_precedence) const;
 

@@ -29,16 +29,18 @@ struct Target {
   int mma_per_clock;      ///< 16-bit multiply-adds by `mma.sync`, on one multiprocessor.
   int library_per_clock;  ///< The same by cuBLAS, which may use later instructions.
 
+  double peak_teraflops;  ///< Of 16-bit products summed in f32, by the datasheet.
+
   /// Whether it has wgmma and the tensor memory accelerator. Such code runs on no later card.
   bool warpgroups = false;
 };
 
 inline constexpr std::array kTargets{
-    Target{"sm_80", 80, 166912, 2048, "A100", 108, 1.41, 1400, 4000, 40, 64, 1024, 920},
-    Target{"sm_86", 86, 101376, 1536, "RTX 3090", 82, 1.70, 840, 2000, 6, 128, 256, 240},
-    Target{"sm_89", 89, 101376, 1536, "RTX 4090", 128, 2.52, 900, 4000, 72, 128, 256, 240},
-    Target{"sm_90", 90, 232448, 2048, "H100 SXM", 132, 1.75, 2700, 7500, 50, 128, 1330, 1500},
-    Target{"sm_90a", 90, 232448, 2048, "H100 SXM", 132, 1.75, 2700, 7500, 50, 128, 1330, 1500,
+    Target{"sm_80", 80, 166912, 2048, "A100", 108, 1.41, 1400, 4000, 40, 64, 1024, 920, 312},
+    Target{"sm_86", 86, 101376, 1536, "RTX 3090", 82, 1.70, 840, 2000, 6, 128, 256, 240, 71},
+    Target{"sm_89", 89, 101376, 1536, "RTX 4090", 128, 2.52, 900, 4000, 72, 128, 256, 240, 165},
+    Target{"sm_90", 90, 232448, 2048, "H100 SXM", 132, 1.75, 2700, 7500, 50, 128, 1330, 1500, 989},
+    Target{"sm_90a", 90, 232448, 2048, "H100 SXM", 132, 1.75, 2700, 7500, 50, 128, 1330, 1500, 989,
            true},
 };
 

@@ -21,6 +21,26 @@ const std::string& op_of(const Action& action) {
   return std::get<std::string>(action.arguments.front());
 }
 
+std::string arguments_text(const Action& action, size_t first, size_t end) {
+  std::string text;
+  for (size_t index = first; index < end; ++index) {
+    match(action.arguments[index], [&](const auto& value) { text += fmt::format("{} ", value); });
+  }
+  return text;
+}
+
+/// The main product goes by many names and operands as the graph is rewritten, but a good schedule
+/// for it depends only on how many pieces it reads.
+std::string role_of(const ir::Program& program, const ir::Op& op) {
+  const std::vector<std::string> operands = reads(op);
+  if (!is_main_product(program, op))
+    return fmt::format("{} of {}", op.name, fmt::join(operands, " "));
+  return fmt::format("the main product of {} pieces",
+                     std::count_if(operands.begin(), operands.end(), [&](const std::string& each) {
+                       return program.tensor(each).type != ir::Type::kF32;
+                     }));
+}
+
 }  // namespace
 
 Walk::Walk(const Space& space)
@@ -65,17 +85,20 @@ void Walk::find_decision() {
 
 Decision Walk::decision_at(const Actions& actions) const {
   const Action& first = actions.front();
-  const std::string site = first.site();
-  Decision decision{fmt::format("{} on {}", site, fmt::join(reads(program_.op(op_of(first))), " ")),
-                    hash_ ^ ir::stable_hash(site),
-                    {}};
+  const size_t site = first.transformation->site;
+  Decision decision{
+      fmt::format("{}({}) on {}: ", first.transformation->name, arguments_text(first, 1, site),
+                  role_of(program_, program_.op(op_of(first)))),
+      hash_ ^ ir::stable_hash(first.site()),
+      {}};
   const double appeal = first.transformation->appeal;
   for (const Action& action : actions) {
-    decision.options.push_back(
-        {action, action.text(), appeal / static_cast<double>(actions.size())});
+    decision.options.push_back({action,
+                                "take " + arguments_text(action, site, action.arguments.size()),
+                                appeal / static_cast<double>(actions.size())});
   }
   if (!first.transformation->lowers || can_be_lowered_later(first)) {
-    decision.options.push_back({std::nullopt, "", 1 - appeal});
+    decision.options.push_back({std::nullopt, "leave", 1 - appeal});
   }
   return decision;
 }

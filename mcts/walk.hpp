@@ -27,7 +27,7 @@ struct Decision {
     double prior = 0;
   };
 
-  std::string topic;  ///< The site and what is computed there; it recurs in other programs.
+  std::string topic;  ///< What is decided, in words that recur in other programs.
   uint64_t node = 0;  ///< The site in this very program.
   std::vector<Option> options;
 };

@@ -16,7 +16,10 @@ constexpr int kMaxInteger = 1024;
 
 Argument parse_argument(std::string_view parameter, const std::string& text, const Argument& like) {
   if (std::holds_alternative<std::string>(like)) {
-    require(!text.empty() && boost::all(text, boost::is_alnum() || boost::is_any_of("_")),
+    require(!text.empty() && boost::all(text,
+                                        [](unsigned char each) {
+                                          return std::isalnum(each) != 0 || each == '_';
+                                        }),
             "{} must be a name, not '{}'", parameter, text);
     return text;
   }
@@ -49,7 +52,8 @@ Action Action::parse(std::string_view text) {
       named(registry(), boost::trim_copy(call.substr(0, open)), "transformation");
 
   std::vector<std::string> pairs;
-  boost::split(pairs, call.substr(open + 1, call.size() - open - 2), boost::is_any_of(","));
+  boost::split(pairs, call.substr(open + 1, call.size() - open - 2),
+               [](char each) { return each == ','; });
   std::map<std::string, std::string, std::less<>> given;
   for (const std::string& pair : pairs) {
     const size_t equals = pair.find('=');

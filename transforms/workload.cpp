@@ -6,6 +6,14 @@ using namespace ir;
 
 std::string Workload::name() const { return fmt::format("{}_{}", mode.name, scale.name); }
 
+std::vector<Workload> all_workloads() {
+  std::vector<Workload> all;
+  for (const Mode& mode : kModes) {
+    for (const Scale& scale : kScales) all.push_back({mode, scale});
+  }
+  return all;
+}
+
 Program reference_program(const Mode& mode) {
   const Expr m = Expr::variable("M");
   const Expr k = Expr::variable("K");

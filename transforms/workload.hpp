@@ -38,6 +38,8 @@ struct Workload {
   bool operator==(const Workload&) const = default;
 };
 
+std::vector<Workload> all_workloads();
+
 struct SizeRange {
   int min = 3584;
   int max = 4608;

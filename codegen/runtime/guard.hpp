@@ -15,14 +15,11 @@ class Guard {
  public:
   Guard(const Formula& formula, const std::vector<Matrix>& inputs)
       : formula_(formula), inputs_(inputs) {
-    // Blocks start in this order. Sampled sums, and the columns of thin matrices, have few blocks
-    // that are bound by latency, so they come before the bulk.
-    for (auto chain = formula.rbegin(); chain != formula.rend(); ++chain) {
-      subject({(*chain)[chain->size() - 2], chain->back()});
+    for (const Chain& chain : formula) {
+      for (const Factor& factor : chain) subject({lines_of(chain, factor), kNone});
     }
-    for (auto chain = formula.rbegin(); chain != formula.rend(); ++chain) {
-      for (const Factor& factor : *chain) subject({lines_of(*chain, factor), kNone});
-    }
+    // Sampled sums are bound by latency. They come last, so that the plan's first kernels hide it.
+    for (const Chain& chain : formula) subject({chain[chain.size() - 2], chain.back()});
   }
 
   std::vector<Task> tasks() const {

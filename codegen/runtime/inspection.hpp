@@ -1,4 +1,4 @@
-// Gathers the guard's evidence on one call's inputs: each part at most once, on the current stream.
+// Gathers the guard's evidence on one call's inputs: each part at most once.
 #pragma once
 
 #include "codegen/runtime/call.hpp"
@@ -25,14 +25,16 @@ class Inspection {
 
   void start_survey() {
     if (findings_.defined()) return;
+    // The glance has shown that the inputs are ready, so the survey can run beside the plan.
+    if (!typical_.defined()) glance();
+    const at::cuda::CUDAStream stream = side_stream(call_.device(), kSurveyStream);
     const std::vector<Task> tasks = guard_.tasks();
     size_t blocks = 0;
     for (const Task& task : tasks) blocks += task.blocks();
     findings_ = pinned(blocks * sizeof(Finding));
-    launch_survey(tasks, static_cast<Finding*>(findings_.data_ptr()),
-                  at::cuda::getCurrentCUDAStream());
+    launch_survey(tasks, static_cast<Finding*>(findings_.data_ptr()), stream);
     C10_CUDA_KERNEL_LAUNCH_CHECK();
-    done_.record();
+    done_.record(stream);
   }
 
   const Guard& finish_survey() {
@@ -46,6 +48,8 @@ class Inspection {
   }
 
  private:
+  static constexpr int kSurveyStream = 2;
+
   static at::Tensor pinned(size_t bytes) {
     return at::empty({static_cast<int64_t>(bytes / sizeof(float))},
                      at::dtype(at::kFloat).pinned_memory(true));

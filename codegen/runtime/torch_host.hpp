@@ -29,6 +29,19 @@ inline Matrix matrix_of(const at::Tensor& tensor, Type type = Type::kF32) {
           tensor.stride(1)};
 }
 
+/// PyTorch keeps a cuBLAS workspace for each stream that it sees, so each thread keeps to a few.
+inline at::cuda::CUDAStream side_stream(at::Device device, int index) {
+  thread_local std::map<std::pair<c10::DeviceIndex, int>, at::cuda::CUDAStream> streams;
+  auto found = streams.find({device.index(), index});
+  if (found == streams.end()) {
+    found =
+        streams
+            .try_emplace({device.index(), index}, at::cuda::getStreamFromPool(true, device.index()))
+            .first;
+  }
+  return found->second;
+}
+
 class TorchHost final : public Host {
  public:
   /// With `poison`, fresh memory is filled with NaNs, so that reading it unwritten shows.
@@ -105,13 +118,7 @@ class TorchHost final : public Host {
   static constexpr int kFastWidth = 8;
 
   at::cuda::CUDAStream torch_stream(int index) const {
-    if (index == 0) return caller_;
-    // PyTorch keeps a cuBLAS workspace for each stream that it sees, so we keep to one.
-    thread_local std::map<c10::DeviceIndex, at::cuda::CUDAStream> side;
-    if (side.count(device_.index()) == 0) {
-      side.emplace(device_.index(), at::cuda::getStreamFromPool(true, device_.index()));
-    }
-    return side.at(device_.index());
+    return index == 0 ? caller_ : side_stream(device_, index);
   }
 
   at::Tensor view(const Matrix& matrix) const {

@@ -11,7 +11,7 @@ from harness import SAMPLE_TRACE, lora_mcts
 
 class Commands(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(prefix="it's a \"$folder\" ")
+        folder = tempfile.TemporaryDirectory(prefix='it\'s a "$folder" ')
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
@@ -45,7 +45,9 @@ class Commands(unittest.TestCase):
         self.assertIn("copy.async", self.output_of("replay", SAMPLE_TRACE, "--show-ir"))
 
     def test_transforms_lists_parameters_and_preconditions(self):
-        self.assertRegex(self.output_of("transforms"), r"unroll\(kernel, loop, factor\)\n.*\n *Needs")
+        self.assertRegex(
+            self.output_of("transforms"), r"unroll\(kernel, loop, factor\)\n.*\n *Needs"
+        )
 
     def test_mistakes_are_named(self):
         for words, cause in [
@@ -56,6 +58,7 @@ class Commands(unittest.TestCase):
             (["search", "--out", "missing/file.cu"], "cannot write missing/file.cu"),
             (["search", "7m"], "'7m' is not expected"),
             (["trace", "nowhere"], "cannot read nowhere"),
+            (["bench", __file__], "bench needs a GPU"),
             (["trace"], "an argument is missing"),
             (["replay", SAMPLE_TRACE], "needs --out"),
             (["replay", __file__, "--show-ir"], "not a trace"),

@@ -21,9 +21,9 @@ class GuardOnOneProduct : public ::testing::Test {
   std::string objection() const {
     Guard guard(formula, inputs);
     std::vector<Finding> findings;
-    auto next = seen.begin();
+    size_t next = 0;
     for (const Task& task : guard.tasks()) {
-      findings.push_back(*next++);
+      findings.push_back(seen.at(next++));
       findings.resize(findings.size() + static_cast<size_t>(task.blocks()) - 1);
     }
     guard.learn(findings.data());
@@ -36,11 +36,11 @@ class GuardOnOneProduct : public ::testing::Test {
   std::vector<Matrix> inputs{2, Matrix{&storage, Type::kF32, kSize, kSize, kSize, 1}};
   Plan plan{"plan", false, true, {Formula{Chain{Factor{0, false}}}}, nullptr};
   std::vector<double> limits{2.5};
-  std::array<Finding, 3> seen{Finding{.samples = 2048, .ends = 2048, .partials = 1056},
-                              gaussian(1 / 64.0F), gaussian(1)};
-  Finding& sums = seen[0];
-  Finding& w = seen[1];
-  Finding& x = seen[2];
+  std::array<Finding, 3> seen{gaussian(1 / 64.0F), gaussian(1),
+                              Finding{.samples = 2048, .ends = 2048, .partials = 1056}};
+  Finding& w = seen[0];
+  Finding& x = seen[1];
+  Finding& sums = seen[2];
 };
 
 TEST_F(GuardOnOneProduct, AdmitsScaledOrZeroInputs) {

@@ -15,9 +15,10 @@ Space space_of(Scale scale, bool library = true) {
 
 TEST(Tree, FindsAPlantedOptimum) {
   // Rollouts by the priors alone would meet all six less than once in 10,000 times.
-  const Lines planted{"tile_blocks(op=WX, rows=64, cols=128)", "tile_reduction(kernel=WX, loop=k, depth=32)",
-                      "pad_shared(kernel=WX, bytes=32)", "double_buffer(kernel=WX, loop=k, stages=3)",
-                      "unroll(kernel=WX, loop=k, factor=3)", "order_blocks(kernel=WX, group=16)"};
+  const Lines planted{
+      "tile_blocks(op=WX, rows=64, cols=128)", "tile_reduction(kernel=WX, loop=k, depth=32)",
+      "pad_shared(kernel=WX, bytes=32)",       "double_buffer(kernel=WX, loop=k, stages=3)",
+      "unroll(kernel=WX, loop=k, factor=3)",   "order_blocks(kernel=WX, group=16)"};
   const Space space = space_of(kUnitVariance);
   int solved = 0;
   for (uint64_t seed = 0; seed < 10; ++seed) {

@@ -1,0 +1,98 @@
+#include "cli/commands.hpp"
+#include "cli/machine.hpp"
+#include "evaluator/loaded_file.hpp"
+#include "evaluator/statistics.hpp"
+
+namespace lora::cli {
+
+using namespace evaluator;
+using namespace transforms;
+
+namespace {
+
+constexpr int kRounds = 6;
+constexpr int kMaxSize = 32768;
+constexpr Seconds kTimeLimit{3600};
+constexpr std::string_view kRow = "{:12} {:14} {:>8} {:>15} {:>6}  {}\n";
+
+/// One operator's results on one workload.
+struct Row {
+  Times times;
+  bool passed = true;
+};
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+void print_row(const Workload& workload, const std::string& name, const Row& row, const Row& eager,
+               const std::vector<int>& sizes, const ir::Target& card) {
+  std::string by_size;
+  double share = 1;
+  for (size_t index = 0; index < sizes.size(); ++index) {
+    const double milliseconds = median(row.times[index]);
+    by_size += fmt::format(" {:7.3f}", milliseconds);
+    const double teraflops = 2 * std::pow(sizes[index], 3) / (milliseconds * 1e9);
+    share *= std::pow(teraflops / card.peak_teraflops, 1 / static_cast<double>(sizes.size()));
+  }
+  const Speedup speedup = paired_speedup(eager.times, row.times);
+  fmt::print(kRow, workload.name(), name, fmt::format("{:.2f}x", speedup.value),
+             fmt::format("{:.3f} - {:.3f}", speedup.low, speedup.high),
+             fmt::format("{:.0f}%", 100 * share), by_size + (row.passed ? "" : "  FAILS the gate"));
+}
+
+/// Returns whether the file passed the gate at every size.
+bool bench(LoadedFile& file, const Workload& workload, const std::vector<int>& sizes,
+           const ir::Target& card) {
+  const Words operators{"eager", "addmm_", "torch.compile", "file"};
+  std::vector<Row> rows(operators.size());
+  for (const int size : sizes) {
+    const LoadedFile::Trial trial = file.attempt(operators, workload, size, kRounds);
+    for (size_t index = 0; index < rows.size(); ++index) {
+      rows[index].times.push_back(trial.milliseconds.at(index));
+      rows[index].passed = rows[index].passed && trial.passed.at(index);
+    }
+  }
+  for (size_t index = 0; index < rows.size(); ++index) {
+    print_row(workload, operators[index], rows[index], rows.front(), sizes, card);
+  }
+  std::fflush(stdout);
+  return rows.back().passed;
+}
+
+}  // namespace
+
+void bench_command(const Words& words) {
+  std::string path;
+  std::vector<int> sizes{3584, 3901, 4096, 4300, 4608};
+  po::options_description options(
+      "Checks and times a file with the course's interface beside PyTorch");
+  options.add_options()("size", po::value(&sizes)->value_name("D"),
+                        "may be repeated; by default five from 3584 to 4608");
+  if (!parse(words, "bench FILE.cu [--size D]...", options, &path)) return;
+  for (const int size : sizes)
+    require(size >= 1 && size <= kMaxSize, "--size is from 1 to {}, not {}", kMaxSize, size);
+  const std::string source = read_file(path);
+
+  const ScratchFolder logs;
+  const Deadline deadline = Deadline::after(kTimeLimit);
+  const protocol::Card card = start_worker(logs.path(), deadline)->card();
+  require(!card.name.empty(), "bench needs a GPU");
+  const ir::Target& like = target_for(card, nullptr);
+  fmt::print("Building {} with PyTorch's load, to time it on the {}.\n", path, card.name);
+  fmt::print("The limit is one 16-bit product at the {} TFLOP/s of the {}.\n\n",
+             like.peak_teraflops, like.card);
+  std::fflush(stdout);
+  LoadedFile file({LORA_PYTHON}, source, logs.path() / "load.log", deadline);
+
+  std::string heading;
+  for (const int size : sizes) heading += fmt::format(" {:7}", size);
+  fmt::print(kRow, "workload", "operator", "speedup", "95% interval", "limit", heading + "  (ms)");
+  bool passed = true;
+  for (const Workload& workload : all_workloads())
+    passed = bench(file, workload, sizes, like) && passed;
+  require(passed, "{} fails the gate", path);
+}
+
+}  // namespace lora::cli
