@@ -247,8 +247,8 @@ std::string grid_extent(const Kernel& kernel, Loop::Binding binding) {
 
 void emit_kernel(CudaWriter& out, const Program& program, const Op& op) {
   const auto& kernel = std::get<Kernel>(op.node);
-  out.line("__global__ void __launch_bounds__({}) {}(", kernel.launched_threads(),
-           function_name(op));
+  out.line("__global__ void __launch_bounds__({}{}) {}(", kernel.launched_threads(),
+           kernel.resident > 1 ? fmt::format(", {}", kernel.resident) : "", function_name(op));
   for (const Copy* copy : bulk_copies(kernel))
     out.line("    const LORA_GRID_CONSTANT CUtensorMap {},", map_name(*copy));
   for (const std::string& tensor : tensors_of(op)) {

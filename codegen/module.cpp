@@ -84,7 +84,7 @@ class ModuleEmitter {
                 plan.name);
         in_namespace(plan.name, [&] { emit_program(out_, plan.program); });
       }
-      out_.block("static Operator describe()", [&] { describe(); });
+      out_.block("[[maybe_unused]] static Operator describe()", [&] { describe(); });
     });
   }
 

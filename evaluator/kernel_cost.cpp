@@ -14,12 +14,14 @@ namespace {
 constexpr double kSchedulers = 4;
 constexpr int kBankBytes = 128;
 constexpr double kMemoryLatency = 800;
-constexpr double kBarrierLatency = 60;
-constexpr double kAddressRegisters = 32;
+constexpr double kBarrierLatency = 300;
+constexpr double kAddressRegisters = 16;
+/// What the compiler takes beyond the tiles, if it may.
+constexpr double kSpareRegisters = 40;
 /// The share of the lesser pipes' work that does not hide behind the busiest.
-constexpr double kExposed = 0.25;
+constexpr double kExposed = 0.12;
 /// wgmma by itself, over the rate that cuBLAS keeps up through a whole product.
-constexpr double kWarpgroupLead = 1.35;
+constexpr double kWarpgroupLead = 1.25;
 
 /// One block's work. All but the bytes are in cycles of a multiprocessor.
 struct Work {
@@ -182,11 +184,10 @@ class Counter {
 KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Target& target,
                        const Bindings& sizes) {
   const Work work = Counter(program, kernel, target, sizes).work();
-  const double threads = kernel.threads() + (kernel.ring > 0 ? kWarpgroupWarps * kWarpSize : 0);
-  const double wanted =
-      work.accumulators * kernel.elements_per_thread() + work.operand_registers + kAddressRegisters;
-  const double granted = std::min({wanted, 1.0 * kMaxThreadRegisters, kBlockRegisters / threads});
-  const double spills = 1 + (wanted - granted) / 16;
+  const double threads = kernel.launched_threads();
+  const double needed = work.accumulators * kernel.elements_per_thread() + work.operand_registers;
+  const double granted = std::min<double>(needed + kSpareRegisters, kernel.register_limit());
+  const double spills = 1 + std::max(0.0, needed + kAddressRegisters - granted) / 64;
 
   const double per_multiprocessor = std::ceil(work.blocks / target.multiprocessors);
   const double resident = std::floor(std::min(
@@ -197,8 +198,9 @@ KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Targe
   const double busiest = std::max({work.math, work.issue, work.shared});
   const double warps_per_scheduler = resident * threads / kWarpSize / kSchedulers;
   const double busy = (busiest + kExposed * (work.math + work.issue + work.shared - busiest)) *
-                      spills * (1 + 0.2 / warps_per_scheduler);
-  const double cycles = std::max(per_multiprocessor * busy, waves * (busy + work.latency));
+                      spills * (1 + 0.1 / warps_per_scheduler);
+  const double cycles = std::max(per_multiprocessor * busy + waves * work.latency / resident,
+                                 waves * (busy + work.latency));
   return {cycles / (target.clock_ghz * 1e9), work.blocks * work.bytes, waves};
 }
 

@@ -25,6 +25,12 @@ int SharedTile::bytes() const {
   return (stages * rows * pitch_bytes() + kPattern - 1) / kPattern * kPattern;
 }
 
+int Kernel::register_limit() const {
+  // Each quarter of a multiprocessor has its own registers, for every fourth warp.
+  const int warps = (resident * launched_threads() / kWarpSize + 3) / 4 * 4;
+  return std::min(kMaxThreadRegisters, kBlockRegisters / (warps * kWarpSize));
+}
+
 int Kernel::shared_bytes() const {
   constexpr int kBarrierBytes = 8;
   int total = 2 * ring * kBarrierBytes;

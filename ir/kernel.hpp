@@ -178,10 +178,13 @@ struct Kernel {
   Body body{};
   int ring = 0;  ///< Its stages, if there is a producer warp.
 
+  int resident = 1;  ///< How many blocks must have their registers on one multiprocessor.
+
   /// Without the producer.
   int threads() const { return rows.warps * cols.warps * kWarpSize; }
   int launched_threads() const { return threads() + (ring > 0 ? kWarpSize : 0); }
   int elements_per_thread() const { return rows.per_thread() * cols.per_thread(); }
+  int register_limit() const;
   int shared_bytes() const;
   bool is_shared(const View& view) const;
 };

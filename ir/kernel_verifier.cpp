@@ -8,6 +8,7 @@ namespace {
 
 /// A thread's share of a register tile; more leaves no room for operands and addresses.
 constexpr int kMaxElementsPerThread = 128;
+constexpr int kLeastRegisters = 32;
 constexpr int kMaxBoxRows = 256;
 
 class KernelVerifier {
@@ -28,6 +29,10 @@ class KernelVerifier {
     require(kernel_.elements_per_thread() <= kMaxElementsPerThread,
             "needs {} registers a thread for one tile; the limit is {}",
             kernel_.elements_per_thread(), kMaxElementsPerThread);
+    require(
+        kernel_.resident == 1 || 4 * kernel_.register_limit() >=
+                                     5 * std::max(kernel_.elements_per_thread(), kLeastRegisters),
+        "{} blocks leave a thread only {} registers", kernel_.resident, kernel_.register_limit());
     require(kernel_.shared_bytes() <= target.shared_bytes,
             "needs {} bytes of shared memory; {} has {}", kernel_.shared_bytes(), target.name,
             target.shared_bytes);

@@ -128,9 +128,10 @@ std::string to_text(const Op& op) {
       [&](const Split& split) { return text(op, split); },
       [&](const Kernel& kernel) {
         const auto& [rows, cols] = std::tie(kernel.rows, kernel.cols);
-        return fmt::format("kernel {} tile({}, {}) warps({}, {}) lanes({}, {}) runs({}, {})",
+        return fmt::format("kernel {} tile({}, {}) warps({}, {}) lanes({}, {}) runs({}, {}){}",
                            op.name, rows.extent, cols.extent, rows.warps, cols.warps,
-                           rows.spread.lanes, cols.spread.lanes, rows.spread.run, cols.spread.run);
+                           rows.spread.lanes, cols.spread.lanes, rows.spread.run, cols.spread.run,
+                           attribute("resident", kernel.resident, 1));
       });
   TextWriter out;
   out.line("{}{}{}", op.in_library ? "library " : "", head, attribute("stream", op.stream, 0));

@@ -24,7 +24,14 @@ constexpr double kHopeless = 0.7;
 constexpr double kDoubt = 0.03;
 /// The share of descents that start part of the way down the best path.
 constexpr double kRefinement = 0.65;
+constexpr double kTransplant = 0.25;
 constexpr int kMaxAttempts = 400;
+
+std::vector<size_t> all_options(const Decision& decision) {
+  std::vector<size_t> options(decision.options.size());
+  std::iota(options.begin(), options.end(), 0);
+  return options;
+}
 
 template <class Score>
 size_t best_by(const std::vector<size_t>& options, Score score) {
@@ -65,7 +72,7 @@ std::optional<Walk> Tree::propose() {
 
 std::optional<Tree::Guess> Tree::next_guess() {
   if (!openings_.empty()) return std::move(openings_.extract(openings_.begin()).mapped());
-  const std::optional<Walk> start = descend();
+  const std::optional<Walk> start = best_ && chance(kTransplant) ? transplant() : descend();
   if (!start) return std::nullopt;
 
   // Each rollout teaches the hints, so together they climb where nothing has been measured yet.
@@ -97,15 +104,29 @@ void Tree::report(const Walk& walk, double reward) {
   }
 }
 
-std::optional<Walk> Tree::descend() {
+std::optional<Walk> Tree::transplant() {
+  // Early decisions shape the program, and are few, so they get more than their share.
+  const double share = std::uniform_real_distribution()(random_);
+  const auto depth =
+      static_cast<size_t>(share * share * static_cast<double>(best_->walk.choices().size()));
+  Walk walk = best_prefix(depth);
+  Options others = all_options(*walk.decision());
+  std::erase(others, best_->walk.choices()[depth].option);
+  if (others.empty() || !walk.take(explore(*walk.decision(), others))) return std::nullopt;
+  return walk;
+}
+
+Walk Tree::best_prefix(size_t depth) const {
   Walk walk(space_);
+  for (size_t index = 0; index < depth; ++index) walk.take(best_->walk.choices()[index].option);
+  return walk;
+}
+
+std::optional<Walk> Tree::descend() {
   // Schedules are dozens of decisions deep and many choices hardly matter, so the bounds alone
   // would spend every visit near the root.
-  if (best_ && chance(kRefinement)) {
-    const std::vector<Walk::Choice>& path = best_->walk.choices();
-    const size_t depth = random_() % path.size();
-    for (size_t index = 0; index < depth; ++index) walk.take(path[index].option);
-  }
+  Walk walk =
+      best_prefix(best_ && chance(kRefinement) ? random_() % best_->walk.choices().size() : 0);
   Edge* last = nullptr;
   while (const Decision* decision = walk.decision()) {
     const auto node = nodes_.find(decision->node);
@@ -134,8 +155,13 @@ std::optional<size_t> Tree::select(const Decision& decision, Node& node) {
     if (!edge.closed) (edge.visits > 0 ? tried : untried).push_back(option);
   }
 
+  // What has done best elsewhere is the first thing to try here.
+  const size_t favourite =
+      best_by(all_options(decision), [&](size_t each) { return policy_.best(decision, each); });
+  if (policy_.best(decision, favourite) > 0 && contains(untried, favourite)) return favourite;
+
   if (!untried.empty() && static_cast<double>(tried.size()) < 1 + kWidening * std::sqrt(visits)) {
-    // An option that has been tried elsewhere has less to teach.
+    // Any other that has been tried elsewhere has less to teach.
     const size_t option = explore(decision, untried);
     if (tried.empty() || chance(std::pow(1 + policy_.tries(decision, option), -2))) return option;
   }
@@ -149,8 +175,7 @@ std::optional<size_t> Tree::select(const Decision& decision, Node& node) {
 
 std::optional<Walk> Tree::roll_out(Walk walk) {
   while (const Decision* decision = walk.decision()) {
-    Options options(decision->options.size());
-    std::iota(options.begin(), options.end(), 0);
+    Options options = all_options(*decision);
     for (size_t option = choose(*decision, options); !walk.take(option);
          option = choose(*decision, options)) {
       std::erase(options, option);

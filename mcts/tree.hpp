@@ -50,6 +50,10 @@ class Tree {
 
   /// Follows known edges, and stops after the first new one. Empty at a dead end.
   std::optional<Walk> descend();
+  /// Leaves the best path at one decision, whether that edge is new or not. A branch's value dates
+  /// from its last visit, and what has been learned since may serve it too.
+  std::optional<Walk> transplant();
+  Walk best_prefix(size_t depth) const;
   std::optional<size_t> select(const Decision& decision, Node& node);
   std::optional<Walk> roll_out(Walk walk);
   size_t choose(const Decision& decision, const Options& options);

@@ -19,6 +19,7 @@ if(LORA_WORKER)
       SKIP_RETURN_CODE 77
       ENVIRONMENT "LORA_MCTS=$<TARGET_FILE:lora-mcts>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")
   endforeach()
+  set_tests_properties(gpu/test_extension.py PROPERTIES RUN_SERIAL ON)
 else()
   set_source_files_properties(codegen/guard_test.cpp codegen/compile_test.cpp gpu/worker_test.cpp
     PROPERTIES HEADER_FILE_ONLY ON)

@@ -23,7 +23,7 @@ class Splitter {
     }
     // Both operands are padded along the summed dimension; every piece is padded along its rows.
     const Tensor& whole = program_.tensor(source);
-    const std::string name =
+    std::string name =
         program_.declare({source + (part == Split::Part::kHead ? "_head" : "_tail"), type_,
                           side == Side::kRight ? round_up(whole.rows, kPieceAlignment) : whole.rows,
                           round_up(whole.cols, kPieceAlignment)});

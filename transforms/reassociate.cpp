@@ -59,13 +59,13 @@ class Builder {
   Builder(Program& program, std::string op) : program_(program), op_(std::move(op)) {}
 
   std::string product(const std::string& lhs, const std::string& rhs) {
-    const std::string result = declare(lhs + rhs, lhs, rhs);
+    std::string result = declare(lhs + rhs, lhs, rhs);
     insert_before(program_, op_, {result, Matmul{result, {{lhs, rhs}}}});
     return result;
   }
 
   std::string sum(const std::string& lhs, const std::string& rhs) {
-    const std::string result = declare(lhs + "_sum", lhs, rhs);
+    std::string result = declare(lhs + "_sum", lhs, rhs);
     insert_before(program_, op_, {result, Add{result, lhs, rhs}});
     return result;
   }

@@ -7,6 +7,7 @@
 #include "transforms/fuse_producer.hpp"
 #include "transforms/fuse_reduction.hpp"
 #include "transforms/interleave.hpp"
+#include "transforms/limit_registers.hpp"
 #include "transforms/narrow_operands.hpp"
 #include "transforms/order_blocks.hpp"
 #include "transforms/overlap.hpp"
@@ -53,6 +54,7 @@ const std::vector<Transformation>& registry() {
       erase_type<DoubleBuffer>(),
       erase_type<Interleave>(),
       erase_type<Unroll>(),
+      erase_type<LimitRegisters>(),
       erase_type<OrderBlocks>(),
       erase_type<PersistBlocks>(),
       erase_type<Overlap>(),

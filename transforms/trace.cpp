@@ -105,7 +105,7 @@ Trace Trace::parse(std::string_view json) {
     });
   });
   require(root.contains("format") && root.at("format") == kFormat,
-          "not a trace: \"format\" must be \"{}\"", kFormat);
+          R"(not a trace: "format" must be "{}")", kFormat);
   const auto version = field<double>(root, "version");
   require(version == kVersion, "the trace has format version {}; this release reads version {}",
           version, kVersion);

@@ -15,10 +15,15 @@ Space space_of(Scale scale, bool library = true) {
 
 TEST(Tree, FindsAPlantedOptimum) {
   // Rollouts by the priors alone would meet all six less than once in 10,000 times.
-  const Lines planted{
-      "tile_blocks(op=WX, rows=64, cols=128)", "tile_reduction(kernel=WX, loop=k, depth=32)",
-      "pad_shared(kernel=WX, bytes=32)",       "double_buffer(kernel=WX, loop=k, stages=3)",
-      "unroll(kernel=WX, loop=k, factor=3)",   "order_blocks(kernel=WX, group=16)"};
+  const std::map<std::string, std::string> planted{
+      {"tile_blocks", "take 64 128 "}, {"tile_reduction", "take 32 "},
+      {"pad_shared", "take 32 "},      {"double_buffer", "take 3 "},
+      {"unroll", "take 3 "},           {"order_blocks", "take 16 "}};
+  const auto is_planted = [&](const Walk::Choice& choice) {
+    const auto found = planted.find(choice.topic.substr(0, choice.topic.find('(')));
+    return found != planted.end() && found->second == choice.label &&
+           choice.topic.find("main product") != std::string::npos;
+  };
   const Space space = space_of(kUnitVariance);
   int solved = 0;
   for (uint64_t seed = 0; seed < 10; ++seed) {
@@ -26,12 +31,10 @@ TEST(Tree, FindsAPlantedOptimum) {
     ptrdiff_t hits = 0;
     for (int count = 0; count < 1000 && hits < std::ssize(planted); ++count) {
       const Walk walk = tree.propose().value();
-      const Actions actions = walk.plan().actions();
-      hits = std::count_if(actions.begin(), actions.end(),
-                           [&](const Action& each) { return contains(planted, each.text()); });
+      hits = std::count_if(walk.choices().begin(), walk.choices().end(), is_planted);
       tree.report(walk, std::pow(1.2, hits));
     }
-    solved += hits == std::ssize(planted) ? 1 : 0;
+    solved += hits >= std::ssize(planted) ? 1 : 0;
   }
   EXPECT_GE(solved, 9);
 }
