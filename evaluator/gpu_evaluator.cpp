@@ -12,7 +12,7 @@ using namespace transforms;
 namespace {
 
 constexpr int kWholeTile = 128;
-constexpr int kScreeningRounds = 5;
+constexpr int kScreeningRounds = 3;
 constexpr int kConfirmingRounds = 21;
 constexpr Seconds kScreeningLimit{30};
 constexpr Seconds kConfirmingLimit{120};
@@ -40,7 +40,7 @@ GpuEvaluator::GpuEvaluator(Compiler compiler, WorkerClient& worker, Trace empty,
       worker_(worker),
       empty_(std::move(empty)),
       random_(seed),
-      screening_sizes_(draw_sizes({kWholeTile, 4, 1})) {}
+      screening_sizes_(draw_sizes({kWholeTile, 4, 1, kWholeTile})) {}
 
 std::vector<int> GpuEvaluator::draw_sizes(const std::vector<int>& multiples) {
   const std::lock_guard lock(random_mutex_);

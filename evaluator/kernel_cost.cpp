@@ -101,6 +101,9 @@ class Counter {
 
   void count(const Copy& copy, double times) {
     transfer(copy.from, copy.vector, usable(copy.from, copy.vector), times);
+    // A request for part of a line costs more than that part.
+    const double row_bytes = copy.from.cols.extent * element_bytes(copy.from);
+    work_.bytes += times * copy.from.rows.extent * std::max(0.0, kBankBytes - row_bytes) / 3;
     const int stages = find_named(kernel_.shared, copy.to.buffer)->stages;
     work_.latency += times * kMemoryLatency / std::pow(stages, 4);
   }

@@ -22,9 +22,13 @@ constexpr int kPatience = 10;
 /// such schedules are proposed all the same.
 constexpr double kHopeless = 0.7;
 constexpr double kDoubt = 0.03;
-/// The share of descents that start part of the way down the best path.
-constexpr double kRefinement = 0.65;
-constexpr double kTransplant = 0.25;
+/// The share of proposals that start from an elite, and the share of those that are transplants.
+constexpr double kRefinement = 0.85;
+constexpr double kTransplant = 0.5;
+/// An elite is picked by this power of its reward.
+constexpr double kElitism = 6;
+/// How much likelier than another a decision about the main product is to be reopened.
+constexpr double kMajorWeight = 6;
 constexpr int kMaxAttempts = 400;
 
 std::vector<size_t> all_options(const Decision& decision) {
@@ -72,13 +76,19 @@ std::optional<Walk> Tree::propose() {
 
 std::optional<Tree::Guess> Tree::next_guess() {
   if (!openings_.empty()) return std::move(openings_.extract(openings_.begin()).mapped());
-  const std::optional<Walk> start = best_ && chance(kTransplant) ? transplant() : descend();
+  // Schedules are dozens of decisions deep and many choices hardly matter, so the bounds alone
+  // would spend every visit near the root. Most proposals start part of the way down an elite's
+  // path.
+  const Walk* elite = !elites_.empty() && chance(kRefinement) ? pick_elite() : nullptr;
+  const std::optional<Walk> start = elite == nullptr      ? descend(Walk(space_))
+                                    : chance(kTransplant) ? transplant(*elite)
+                                                          : descend(random_prefix(*elite, 0));
   if (!start) return std::nullopt;
 
   // Each rollout teaches the hints, so together they climb where nothing has been measured yet.
   std::optional<Guess> best;
   for (int stale = 0; stale < (estimate_ ? kPatience : 1); ++stale) {
-    std::optional<Walk> walk = roll_out(*start);
+    std::optional<Walk> walk = roll_out(*start, elite);
     if (!walk || !is_new(*walk)) continue;
     Guess guess = guess_at(std::move(*walk));
     if (best && guess.estimate <= best->estimate) continue;
@@ -98,35 +108,44 @@ Tree::Guess Tree::guess_at(Walk walk) {
 void Tree::report(const Walk& walk, double reward) {
   back_up(walk, reward);
   policy_.learn(walk, reward);
+  const auto elite = elites_.find(walk.family());
+  if (reward > (elite != elites_.end() ? elite->second.reward : 0))
+    elites_.insert_or_assign(walk.family(), Elite{walk, reward});
   if (reward > best_reward_) {
     best_reward_ = reward;
     best_ = guess_at(walk);
   }
 }
 
-std::optional<Walk> Tree::transplant() {
+const Walk* Tree::pick_elite() {
+  std::vector<double> weights;
+  for (const auto& [family, elite] : elites_)
+    weights.push_back(std::pow(elite.reward / best_reward_, kElitism));
+  const int index = std::discrete_distribution(weights.begin(), weights.end())(random_);
+  return &std::next(elites_.begin(), index)->second.walk;
+}
+
+Walk Tree::random_prefix(const Walk& elite, double decay) {
+  std::vector<double> weights;
+  for (const Walk::Choice& choice : elite.choices()) {
+    weights.push_back((choice.major ? kMajorWeight : 1) / std::pow(1 + weights.size(), decay));
+  }
+  const size_t depth = std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_);
+  Walk walk(space_);
+  for (size_t index = 0; index < depth; ++index) walk.take(elite.choices()[index].option);
+  return walk;
+}
+
+std::optional<Walk> Tree::transplant(const Walk& elite) {
   // Early decisions shape the program, and are few, so they get more than their share.
-  const double share = std::uniform_real_distribution()(random_);
-  const auto depth =
-      static_cast<size_t>(share * share * static_cast<double>(best_->walk.choices().size()));
-  Walk walk = best_prefix(depth);
+  Walk walk = random_prefix(elite, chance(0.5) ? 2 : 0);
   Options others = all_options(*walk.decision());
-  std::erase(others, best_->walk.choices()[depth].option);
+  std::erase(others, elite.choices()[walk.choices().size()].option);
   if (others.empty() || !walk.take(explore(*walk.decision(), others))) return std::nullopt;
   return walk;
 }
 
-Walk Tree::best_prefix(size_t depth) const {
-  Walk walk(space_);
-  for (size_t index = 0; index < depth; ++index) walk.take(best_->walk.choices()[index].option);
-  return walk;
-}
-
-std::optional<Walk> Tree::descend() {
-  // Schedules are dozens of decisions deep and many choices hardly matter, so the bounds alone
-  // would spend every visit near the root.
-  Walk walk =
-      best_prefix(best_ && chance(kRefinement) ? random_() % best_->walk.choices().size() : 0);
+std::optional<Walk> Tree::descend(Walk walk) {
   Edge* last = nullptr;
   while (const Decision* decision = walk.decision()) {
     const auto node = nodes_.find(decision->node);
@@ -173,11 +192,11 @@ std::optional<size_t> Tree::select(const Decision& decision, Node& node) {
   });
 }
 
-std::optional<Walk> Tree::roll_out(Walk walk) {
+std::optional<Walk> Tree::roll_out(Walk walk, const Walk* elite) {
   while (const Decision* decision = walk.decision()) {
     Options options = all_options(*decision);
-    for (size_t option = choose(*decision, options); !walk.take(option);
-         option = choose(*decision, options)) {
+    for (size_t option = choose(*decision, options, elite); !walk.take(option);
+         option = choose(*decision, options, elite)) {
       std::erase(options, option);
       if (options.empty()) return std::nullopt;
     }
@@ -185,7 +204,16 @@ std::optional<Walk> Tree::roll_out(Walk walk) {
   return walk;
 }
 
-size_t Tree::choose(const Decision& decision, const Options& options) {
+size_t Tree::choose(const Decision& decision, const Options& options, const Walk* elite) {
+  // The policy speaks for the leading family, so an elite keeps its own main product.
+  if (elite != nullptr && decision.major && !chance(kMutation)) {
+    for (const size_t option : options) {
+      const auto took_it = [&](const Walk::Choice& choice) {
+        return choice.label == decision.options[option].label && choice.topic == decision.topic;
+      };
+      if (any_of(elite->choices(), took_it)) return option;
+    }
+  }
   for (const auto& [policy, mutation] :
        {std::pair{&policy_, kMutation}, {&hints_, kHintMutation}}) {
     const auto best = [&, known = policy](size_t each) { return known->best(decision, each); };

@@ -45,18 +45,25 @@ class Tree {
     double estimate;
   };
 
+  /// The best schedule of one family.
+  struct Elite {
+    Walk walk;
+    double reward;
+  };
+
   std::optional<Guess> next_guess();
+  const Walk* pick_elite();
   Guess guess_at(Walk walk);
 
   /// Follows known edges, and stops after the first new one. Empty at a dead end.
-  std::optional<Walk> descend();
-  /// Leaves the best path at one decision, whether that edge is new or not. A branch's value dates
-  /// from its last visit, and what has been learned since may serve it too.
-  std::optional<Walk> transplant();
-  Walk best_prefix(size_t depth) const;
+  std::optional<Walk> descend(Walk walk);
+  /// Leaves an elite's path at one decision, whether that edge is new or not. A branch's value
+  /// dates from its last visit, and what has been learned since may serve it too.
+  std::optional<Walk> transplant(const Walk& elite);
+  Walk random_prefix(const Walk& elite, double decay);
   std::optional<size_t> select(const Decision& decision, Node& node);
-  std::optional<Walk> roll_out(Walk walk);
-  size_t choose(const Decision& decision, const Options& options);
+  std::optional<Walk> roll_out(Walk walk, const Walk* elite);
+  size_t choose(const Decision& decision, const Options& options, const Walk* elite);
   size_t explore(const Decision& decision, const Options& options);
 
   bool is_new(const Walk& walk) const;
@@ -72,6 +79,7 @@ class Tree {
   std::multimap<double, Guess, std::greater<>> openings_;
   std::unordered_map<uint64_t, Node> nodes_;
   std::unordered_set<uint64_t> proposed_;
+  std::map<std::string, Elite> elites_;
   std::optional<Guess> best_;
   double best_reward_ = 0;
 };

@@ -30,14 +30,16 @@ std::string arguments_text(const Action& action, size_t first, size_t end) {
 }
 
 /// The main product goes by many names and operands as the graph is rewritten, but a good schedule
-/// for it depends only on how many pieces it reads.
+/// for it depends only on how many large pieces it reads.
 std::string role_of(const ir::Program& program, const ir::Op& op) {
   const std::vector<std::string> operands = reads(op);
   if (!is_main_product(program, op))
     return fmt::format("{} of {}", op.name, fmt::join(operands, " "));
   return fmt::format("the main product of {} pieces",
                      std::count_if(operands.begin(), operands.end(), [&](const std::string& each) {
-                       return program.tensor(each).type != ir::Type::kF32;
+                       const ir::Tensor& operand = program.tensor(each);
+                       return operand.type != ir::Type::kF32 && !operand.rows.constant() &&
+                              !operand.cols.constant();
                      }));
 }
 
@@ -64,9 +66,21 @@ bool Walk::take(size_t option) {
     hash_ = ir::canonical_hash(program_);
     plan_.steps.push_back({*chosen.action});
   }
-  choices_.push_back({decision_->node, option, decision_->topic, chosen.label});
+  choices_.push_back({decision_->node, option, decision_->topic, chosen.label, decision_->major});
   find_decision();
   return true;
+}
+
+std::string Walk::family() const {
+  std::string text;
+  for (const ir::Op& op : program_.ops) {
+    if (!is_main_product(program_, op)) continue;
+    const auto* kernel = std::get_if<ir::Kernel>(&op.node);
+    text += role_of(program_, op) + (kernel == nullptr  ? " in the library"
+                                     : kernel->ring > 0 ? " with a producer"
+                                                        : "");
+  }
+  return text;
 }
 
 void Walk::find_decision() {
@@ -90,6 +104,7 @@ Decision Walk::decision_at(const Actions& actions) const {
       fmt::format("{}({}) on {}: ", first.transformation->name, arguments_text(first, 1, site),
                   role_of(program_, program_.op(op_of(first)))),
       hash_ ^ ir::stable_hash(first.site()),
+      is_main_product(program_, program_.op(op_of(first))),
       {}};
   const double appeal = first.transformation->appeal;
   for (const Action& action : actions) {

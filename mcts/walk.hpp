@@ -27,8 +27,9 @@ struct Decision {
     double prior = 0;
   };
 
-  std::string topic;  ///< What is decided, in words that recur in other programs.
-  uint64_t node = 0;  ///< The site in this very program.
+  std::string topic;   ///< What is decided, in words that recur in other programs.
+  uint64_t node = 0;   ///< The site in this very program.
+  bool major = false;  ///< Whether it is about the main product.
   std::vector<Option> options;
 };
 
@@ -39,6 +40,7 @@ class Walk {
     uint64_t node;
     size_t option;
     std::string topic, label;
+    bool major;
   };
 
   explicit Walk(const Space& space);
@@ -48,6 +50,10 @@ class Walk {
 
   /// Returns false, and changes nothing, if the option is refused.
   bool take(size_t option);
+
+  /// The kind of main product: what it reads and how it runs. Within a kind one schedule is a few
+  /// small steps from another. Between kinds it is not.
+  std::string family() const;
 
   const ir::Program& program() const { return program_; }
   const std::vector<Choice>& choices() const { return choices_; }
