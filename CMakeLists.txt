@@ -43,7 +43,7 @@ add_layer(evaluator lora_transforms lora_codegen Threads::Threads)
 add_layer(mcts lora_evaluator)
 add_layer(cli lora_mcts Boost::program_options)
 
-file(GLOB runtime_files CONFIGURE_DEPENDS codegen/runtime/*)
+file(GLOB runtime_files CONFIGURE_DEPENDS codegen/runtime/* ir/portable/*)
 embed(lora_codegen runtime_files.hpp ${runtime_files})
 embed(lora_evaluator loaded_file_script.hpp "${PROJECT_SOURCE_DIR}/evaluator/loaded_file.py")
 

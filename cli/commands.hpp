@@ -9,6 +9,7 @@ void search_command(const Words& words);
 void trace_command(const Words& words);
 void replay_command(const Words& words);
 void bench_command(const Words& words);
+void stress_command(const Words& words);
 void transforms_command(const Words& words);
 
 }  // namespace lora::cli

@@ -42,6 +42,10 @@ std::unique_ptr<WorkerClient> start_worker(const fs::path& log_folder, const Dea
   return std::make_unique<WorkerClient>(Command{worker}, log_folder / "worker.log", deadline);
 }
 
+Compiler compiler_for(const protocol::Card& card, const ir::Target& target) {
+  return {LORA_NVCC, fmt::format("{}{}", card.capability, target.warpgroups ? "a" : "")};
+}
+
 const ir::Target& default_target() { return *find_named(ir::kTargets, "sm_86"); }
 
 Machine::Machine(const SearchOptions& options, const Deadline& deadline)
@@ -58,10 +62,8 @@ Machine::Machine(const SearchOptions& options, const Deadline& deadline)
     empty_.target = &target_for(card, options.target);
     empty_.card = card.name;
     card_ = &target_for(card, nullptr);
-    evaluator_ = std::make_unique<GpuEvaluator>(
-        Compiler{LORA_NVCC,
-                 fmt::format("{}{}", card.capability, empty_.target->warpgroups ? "a" : "")},
-        *worker_, empty_, options.seed);
+    evaluator_ = std::make_unique<GpuEvaluator>(compiler_for(card, *empty_.target), *worker_,
+                                                empty_, options.seed);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/search_options.hpp"
+#include "evaluator/compiler.hpp"
 #include "evaluator/worker_client.hpp"
 
 namespace lora::cli {
@@ -37,6 +38,8 @@ std::unique_ptr<evaluator::WorkerClient> start_worker(const evaluator::fs::path&
 
 /// `wanted`, or if that is null the newest target, provided that the card runs it.
 const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted);
+
+evaluator::Compiler compiler_for(const protocol::Card& card, const ir::Target& target);
 
 /// The target when there is no card to ask: the course's.
 const ir::Target& default_target();

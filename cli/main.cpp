@@ -16,6 +16,7 @@ constexpr std::array kCommands{
     Command{"trace", "print the best trace of a run", cli::trace_command},
     Command{"replay", "rebuild the file of a trace, with no GPU", cli::replay_command},
     Command{"bench", "check and time a file beside PyTorch", cli::bench_command},
+    Command{"stress", "check and time a trace on many fresh inputs", cli::stress_command},
     Command{"transforms", "list the transformations", cli::transforms_command},
 };
 

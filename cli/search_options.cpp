@@ -26,16 +26,11 @@ int default_jobs() {
 }
 
 std::vector<Workload> workloads_named(const Words& names) {
-  std::vector<Workload> chosen;
-  Words known;
-  for (const Workload& workload : all_workloads()) {
-    known.push_back(workload.name());
-    if (names.empty() || contains(names, known.back())) chosen.push_back(workload);
-  }
-  for (const std::string& name : names) {
-    require(contains(known, name), "--workload is one of {}; not '{}'", fmt::join(known, ", "),
-            name);
-  }
+  std::vector<Workload> wanted;
+  for (const std::string& name : names) wanted.push_back(workload_named(name));
+  std::vector<Workload> chosen = all_workloads();
+  std::erase_if(chosen,
+                [&](const Workload& each) { return !names.empty() && !contains(wanted, each); });
   return chosen;
 }
 
@@ -55,6 +50,15 @@ std::string new_run_folder() {
 }
 
 }  // namespace
+
+Workload workload_named(const std::string& name) {
+  Words known;
+  for (const Workload& workload : all_workloads()) {
+    if (workload.name() == name) return workload;
+    known.push_back(workload.name());
+  }
+  refuse("--workload is one of {}; not '{}'", fmt::join(known, ", "), name);
+}
 
 std::optional<SearchOptions> SearchOptions::from(const Words& words) {
   SearchOptions chosen;

@@ -22,4 +22,7 @@ struct SearchOptions {
   static std::optional<SearchOptions> from(const Words& words);
 };
 
+/// Refuses a name that is no workload's.
+transforms::Workload workload_named(const std::string& name);
+
 }  // namespace lora::cli

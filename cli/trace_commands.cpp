@@ -2,8 +2,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
+#include "cli/trace_file.hpp"
 #include "evaluator/assemble.hpp"
-#include "evaluator/publisher.hpp"
 #include "ir/printer.hpp"
 #include "transforms/registry.hpp"
 
@@ -13,19 +13,6 @@ using namespace evaluator;
 using namespace transforms;
 
 namespace {
-
-fs::path trace_file(const fs::path& path) {
-  return fs::is_directory(path) ? path / Publisher::kTraceFile : path;
-}
-
-Trace load_trace(const fs::path& file) {
-  const std::string text = read_file(file, Trace::kMaxBytes);
-  try {
-    return Trace::parse(text);
-  } catch (const Refusal& refusal) {
-    refuse("{}: {}", file.string(), refusal.what());
-  }
-}
 
 void show_ir(const Trace& trace) {
   for (const PlanTrace& plan : trace.plans) {

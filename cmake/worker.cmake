@@ -17,11 +17,11 @@ list(GET torch_facts 1 torch_abi)
 set(survey_object "${PROJECT_BINARY_DIR}/survey.o")
 add_custom_command(
   OUTPUT "${survey_object}"
-  COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O3 -Xcompiler=-fPIC -I.
+  COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++17 -O3 -Xcompiler=-fPIC "-I${PROJECT_SOURCE_DIR}"
           "-gencode=arch=compute_80,code=[sm_80,compute_80]" -gencode=arch=compute_90,code=sm_90
-          -c codegen/runtime/survey.cu -o "${survey_object}"
-  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-  DEPENDS codegen/runtime/survey.cu codegen/runtime/survey.hpp codegen/runtime/plan.hpp
+          -MD -MF "${survey_object}.d" -c "${PROJECT_SOURCE_DIR}/codegen/runtime/survey.cu"
+          -o "${survey_object}"
+  DEPFILE "${survey_object}.d"
   VERBATIM)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS evaluator/worker/*.cpp)

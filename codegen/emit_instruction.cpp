@@ -12,6 +12,21 @@ using namespace ir;
 
 namespace {
 
+/// How the accumulators' type is spelled in C++, and to the assembler.
+std::string_view sum_name(const Instruction& instruction) {
+  return name(sum_type(*instruction.operands));
+}
+std::string_view constraint(const Instruction& instruction) {
+  return is_integer(*instruction.operands) ? R"("+r")" : R"("+f")";
+}
+
+/// What follows the operands: add to the sums, negate neither operand, and rhs is stored along n.
+/// Integers take only the first, and only 16-bit types take the last.
+std::string_view modifiers(const Instruction& instruction) {
+  if (is_integer(*instruction.operands)) return "1";
+  return instruction.needs_rhs_by_columns() ? "1, 1, 1" : "1, 1, 1, 0, 1";
+}
+
 void emit_warp_instruction(CudaWriter& out, const Instruction& instruction) {
   int next = 4;
   std::vector<std::string> inputs;
@@ -27,11 +42,13 @@ void emit_warp_instruction(CudaWriter& out, const Instruction& instruction) {
   const std::string rhs = operand("rhs", instruction.registers(instruction.k, instruction.n));
 
   out.line("// A lane holds two adjacent sums in each of two rows.");
-  out.line("__device__ __forceinline__ void {}(float* upper, float* lower,", instruction.name);
+  out.line("__device__ __forceinline__ void {0}({1}* upper, {1}* lower,", instruction.name,
+           sum_name(instruction));
   out.block("    const uint32_t* lhs, const uint32_t* rhs)", [&] {
     out.line("asm volatile(\"{} \"", instruction.ptx);
     out.line("             \"{0}, {1}, {2}, {0};\"", "{%0, %1, %2, %3}", lhs, rhs);
-    out.line(R"(             : "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1]))");
+    out.line("             : {0}(upper[0]), {0}(upper[1]), {0}(lower[0]), {0}(lower[1])",
+             constraint(instruction));
     out.line("             : {});", fmt::join(inputs, ", "));
   });
 }
@@ -40,8 +57,8 @@ void emit_warpgroup_instruction(CudaWriter& out, const Instruction& instruction,
   const int count = width / 2;
   out.block(
       fmt::format(
-          "__device__ __forceinline__ void {}(float (&sums)[2][{}], uint64_t lhs, uint64_t rhs)",
-          instruction.name, count / 2),
+          "__device__ __forceinline__ void {}({} (&sums)[2][{}], uint64_t lhs, uint64_t rhs)",
+          instruction.name, sum_name(instruction), count / 2),
       [&] {
         out.line("asm volatile(\"{} {{\"", fmt::format(fmt::runtime(instruction.ptx), width));
         for (int first = 0; first < count; first += 16) {
@@ -49,12 +66,11 @@ void emit_warpgroup_instruction(CudaWriter& out, const Instruction& instruction,
           std::iota(slots.begin(), slots.end(), first);
           out.line("  \"%{}{}\"", fmt::join(slots, ", %"), first + 16 < count ? ", " : "");
         }
-        out.line("  \"}}, %{}, %{}, 1, 1, 1, 0, 1;\"  // Adds to the sums; rhs is stored along n.",
-                 count, count + 1);
+        out.line("  \"}}, %{}, %{}, {};\"", count, count + 1, modifiers(instruction));
         for (int j = 0; j < count / 2; j += 2) {
           out.line(
-              R"(  {0} "+f"(sums[0][{1}]), "+f"(sums[0][{2}]), "+f"(sums[1][{1}]), "+f"(sums[1][{2}]))",
-              j == 0 ? ':' : ',', j, j + 1);
+              "  {0} {3}(sums[0][{1}]), {3}(sums[0][{2}]), {3}(sums[1][{1}]), {3}(sums[1][{2}])",
+              j == 0 ? ':' : ',', j, j + 1, constraint(instruction));
         }
         out.line(R"(  : "l"(lhs), "l"(rhs));)");
       });

@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "codegen/emit_mma.hpp"
-#include "ir/printer.hpp"
+#include "codegen/emit_body.hpp"
+#include "codegen/emit_tile.hpp"
 #include "ir/walk.hpp"
 
 namespace lora::codegen {
@@ -17,13 +17,10 @@ constexpr int kDefaultSharedBytes = 48 * 1024;
 
 std::string function_name(const Op& op) { return "kernel_" + op.name; }
 
-std::vector<std::string> tensors_of(const Op& op) {
-  std::vector<std::string> tensors = reads(op);
-  for (const std::string& written : writes(op)) tensors.push_back(written);
-  return tensors;
-}
-
-std::string map_name(const Copy& copy) { return copy.to.buffer + "_map"; }
+struct Parameter {
+  std::string type, name;
+  std::string argument = name;
+};
 
 std::vector<const Copy*> bulk_copies(const Kernel& kernel) {
   std::vector<const Copy*> copies = find_all<Copy>(kernel.body);
@@ -31,260 +28,124 @@ std::vector<const Copy*> bulk_copies(const Kernel& kernel) {
   return copies;
 }
 
-/// Each Produce, with the loops and variables around it.
-Body producers_part(Body body) {
-  std::erase_if(body, [](const Statement& statement) {
-    const Body* inner = body_of(statement);
-    return !is<Let>(statement) && !is<Produce>(statement) &&
-           (inner == nullptr || find_all<Produce>(*inner).empty());
-  });
-  for (Statement& statement : body) {
-    if (Body* inner = body_of(statement); inner != nullptr && !is<Produce>(statement))
-      *inner = producers_part(*inner);
-  }
-  return body;
+std::string map_argument(const Op& op, const Copy& copy) {
+  return op.name + "_" + map_variable(copy);
 }
 
-Body consumers_part(Body body) {
-  for (const Produce* produce : find_all<Produce>(body)) replace(body, *produce, {});
-  return body;
+const Loop* persistent_loop(const Kernel& kernel) {
+  const Loop& outermost = std::get<Loop>(kernel.body.front());
+  return outermost.binding == Loop::Binding::kPersistent ? &outermost : nullptr;
 }
 
-class BodyEmitter {
- public:
-  explicit BodyEmitter(const KernelScope& scope)
-      : scope_(scope), kernel_(scope.kernel), out_(scope.out) {}
-
-  void declare() {
-    const Expr warp = Expr::variable("warp");
-    out_.line("const int thread = threadIdx.x, warp = thread / {0}, lane = thread % {0};",
-              kWarpSize);
-    out_.line("const int warp_row = {}, warp_col = {};",
-              warp / kernel_.cols.warps * kernel_.rows.per_warp(),
-              warp % kernel_.cols.warps * kernel_.cols.per_warp());
-    out_.line("const int thread_row = {}, thread_col = {};",
-              Expr::variable("warp_row") + lane_offset(kernel_.rows.spread),
-              Expr::variable("warp_col") + lane_offset(kernel_.cols.spread));
-
-    if (!kernel_.shared.empty())
-      out_.line("extern __shared__ __align__(1024) unsigned char storage[];");
-    int offset = 0;
-    for (const SharedTile& tile : kernel_.shared) {
-      out_.line("const Shared<{}, {}, {}, {}> {}({});", name(tile.type), tile.rows,
-                tile.pitch_bytes() / bytes(tile.type), tile.swizzled, tile.name,
-                Expr::variable("storage") + offset);
-      offset += tile.bytes();
-    }
-    if (kernel_.ring > 0)
-      out_.line("Ring<{}> ring(storage + {}, {});", kernel_.ring, offset,
-                kernel_.threads() / kWarpSize);
-    for (const RegisterTile& tile : kernel_.registers) {
-      out_.line("{} {}[{}][{}];", name(tile.type), tile.name, kernel_.rows.per_thread(),
-                kernel_.cols.per_thread());
-    }
+/// What the kernel is told by the guard, and tells it.
+void add_guard_parameters(const Kernel& kernel, std::vector<Parameter>& all) {
+  std::set<std::string> scales;
+  for (const Compute* compute : find_all<Compute>(kernel.body)) {
+    for (const auto& inputs : {compute->gain.times, compute->gain.over})
+      scales.insert(inputs.begin(), inputs.end());
+    if (compute->function == Compute::Function::kRisk)
+      all.push_back({"float", "underflow", "watch->underflow()"});
   }
+  for (const std::string& input : scales) all.push_back({"float", scale_variable(input)});
+  for (const Survey* survey : find_all<Survey>(kernel.body))
+    all.push_back({"const Global<f32>", digest_variable(*survey)});
+  if (kernel.slots > 0) all.push_back({"Tally*", "tally", "watch->tally()"});
+}
 
-  void emit_roles() {
-    if (kernel_.ring == 0) return emit(kernel_.body);
-    // The shuffle shows the compiler that a warp takes the branch as one.
-    out_.branch(
-        fmt::format("__shfl_sync(0xffffffff, warp, 0) == {}", kernel_.threads() / kWarpSize),
-        [&] { out_.block("if (lane == 0)", [&] { emit(producers_part(kernel_.body)); }); },
-        [&] { emit(consumers_part(kernel_.body)); });
-  }
+std::vector<Parameter> parameters(const Program& program, const Op& op) {
+  const auto& kernel = std::get<Kernel>(op.node);
+  std::vector<Parameter> all;
+  for (const Copy* copy : bulk_copies(kernel))
+    all.push_back(
+        {"const LORA_GRID_CONSTANT CUtensorMap", map_variable(*copy), map_argument(op, *copy)});
+  for (const std::string& tensor : reads(op))
+    all.push_back(
+        {fmt::format("const Global<const {}>", name(program.tensor(tensor).type)), tensor});
+  for (const std::string& tensor : writes(op))
+    all.push_back({fmt::format("const Global<{}>", name(program.tensor(tensor).type)), tensor});
+  for (const std::string& input : orders_used(program, kernel))
+    all.push_back({"const Order", order_variable(input)});
+  add_guard_parameters(kernel, all);
+  if (persistent_loop(kernel) != nullptr) all.push_back({"int", kMultiprocessors});
+  for (const std::string& size : program.sizes()) all.push_back({"int", size});
+  return all;
+}
 
- private:
-  void emit(const Body& body) {
-    for (const Statement& statement : body) {
-      if (is<Load>(statement) || is<Store>(statement) || is<Copy>(statement) ||
-          is<Compute>(statement) || is<Mma>(statement)) {
-        out_.line("// {}", to_text(statement));
-      }
-      match(statement, [&](const auto& node) { emit(node); });
-    }
-  }
-
-  template <class Write>
-  void for_each_element(int vector, Write write) {
-    out_.unrolled("i", kernel_.rows.per_thread(), 1, [&](const Expr& i) {
-      out_.unrolled("j", kernel_.cols.per_thread(), vector, [&](const Expr& j) { write(i, j); });
-    });
-  }
-
-  void emit(const Load& load) {
-    scope_.with_vector(load.from, load.vector, [&](int vector) {
-      for_each_element(vector, [&](const Expr& i, const Expr& j) {
-        out_.line("load<{}>(&{}[{}][{}], {});", vector, load.to, i, j,
-                  scope_.checked_address(load.from, scope_.row(i), scope_.col(j)));
-      });
-    });
-  }
-
-  void emit(const Store& store) {
-    scope_.with_vector(store.to, store.vector, [&](int vector) {
-      for_each_element(vector, [&](const Expr& i, const Expr& j) {
-        out_.line("store<{}>({}, &{}[{}][{}]{});", vector,
-                  scope_.address(store.to, scope_.row(i), scope_.col(j)), store.from, i, j,
-                  KernelScope::inside(store.to, scope_.row(i), scope_.col(j)));
-      });
-    });
-  }
-
-  void emit_bulk(const Copy& copy) {
-    const SharedTile& tile = *find_named(kernel_.shared, copy.to.buffer);
-    out_.unrolled("col", tile.cols, tile.panel_cols(), [&](const Expr& col) {
-      out_.line("ring.copy_box({}, {}, {}, {});", scope_.address(copy.to, 0, col), map_name(copy),
-                copy.from.rows.start, copy.from.cols.start + col);
-    });
-  }
-
-  void emit(const Produce& produce) {
-    int total = 0;
-    for (const Copy* copy : find_all<Copy>(produce.body)) {
-      total += copy->to.rows.extent * copy->to.cols.extent *
-               bytes(type_of(scope_.program, kernel_, copy->to));
-    }
-    out_.line("const int {} = ring.begin_producing({});", kSlot, total);
-    emit(produce.body);
-    out_.line("ring.end_producing();");
-  }
-
-  void emit(const Consume& consume) {
-    out_.line("const int {} = ring.begin_consuming();", kSlot);
-    emit(consume.body);
-    out_.line("ring.end_consuming();");
-  }
-
-  void emit(const Copy& copy) {
-    if (copy.kind == Copy::Kind::kBulk) return emit_bulk(copy);
-    scope_.with_vector(copy.from, copy.vector, [&](int vector) {
-      const int threads = kernel_.threads();
-      const int per_row = copy.from.cols.extent / vector;
-      const int accesses = copy.from.rows.extent * per_row;
-      const Expr thread = Expr::variable("thread");
-      out_.loop("i", ceil_div(accesses, threads), 1, 0, [&](const Expr& i) {
-        const Expr access = i * threads + thread;
-        if (accesses % threads != 0) out_.line("if ({} >= {}) break;", access, accesses);
-        // Spelled so that the compiler sees when a thread stays in one column.
-        const bool whole_rows = threads % per_row == 0;
-        out_.line("const int row = {}, col = {};",
-                  whole_rows ? i * (threads / per_row) + thread / per_row : access / per_row,
-                  (whole_rows ? thread : access) % per_row * vector);
-        const Expr row = Expr::variable("row");
-        const Expr col = Expr::variable("col");
-        out_.line("{}<{}>({}, {});", copy.kind == Copy::Kind::kAsync ? "copy_async" : "copy",
-                  vector, scope_.address(copy.to, row, col),
-                  scope_.checked_address(copy.from, row, col));
-      });
-    });
-  }
-
-  void emit(const Compute& compute) {
-    const auto type = [&](const std::string& tile) {
-      return find_named(kernel_.registers, tile)->type;
-    };
-    for_each_element(1, [&](const Expr& i, const Expr& j) {
-      std::vector<std::string> operands;
-      for (const std::string& tile : compute.operands) {
-        const std::string element = fmt::format("{}[{}][{}]", tile, i, j);
-        operands.push_back(type(tile) == Type::kF32 ? element : fmt::format("widen({})", element));
-      }
-      if (operands.empty()) operands.emplace_back("0");
-      const std::string value = fmt::format(
-          "{}",
-          fmt::join(operands, compute.function == Compute::Function::kSubtract ? " - " : " + "));
-      out_.line("{}[{}][{}] = {};", compute.to, i, j,
-                type(compute.to) == Type::kF32
-                    ? value
-                    : fmt::format("round_to<{}>({})", name(type(compute.to)), value));
-    });
-  }
-
-  void emit(const Mma& mma) { emit_mma(scope_, mma); }
-  void emit(const Let& let) { out_.line("const int {} = {};", let.name, let.value); }
-  void emit(const Barrier& /*barrier*/) {
-    out_.line("{}();", kernel_.ring > 0 ? fmt::format("sync_consumers<{}>", kernel_.threads())
-                                        : "__syncthreads");
-  }
-  void emit(const Commit& /*commit*/) { out_.line("commit_copies();"); }
-  void emit(const Wait& wait) { out_.line("wait_for_copies<{}>();", wait.pending); }
-
-  void emit(const If& branch) {
-    out_.block(fmt::format("if ({})", branch.condition), [&] { emit(branch.body); });
-  }
-
-  void emit(const Loop& loop) {
-    if (loop.binding == Loop::Binding::kSerial) {
-      out_.loop(loop.name, loop.extent, 1, loop.unroll, [&](const Expr&) { emit(loop.body); });
-      return;
-    }
-    if (loop.binding == Loop::Binding::kPersistent) {
-      out_.block(fmt::format("for (int {0} = blockIdx.x; {0} < {1}; {0} += gridDim.x)", loop.name,
-                             loop.extent),
-                 [&] { emit(loop.body); });
-      return;
-    }
-    out_.line("const int {} = blockIdx.{};", loop.name,
-              loop.binding == Loop::Binding::kBlockX ? 'x' : 'y');
-    emit(loop.body);
-  }
-
-  const KernelScope& scope_;
-  const Kernel& kernel_;
-  CudaWriter& out_;
-};
-
-std::string grid_extent(const Kernel& kernel, Loop::Binding binding) {
+Expr grid_extent(const Kernel& kernel, Loop::Binding binding) {
+  const bool is_x = binding == Loop::Binding::kBlockX;
   for (const Loop* loop : find_all<Loop>(kernel.body)) {
-    if (loop->binding == binding) return loop->extent.text();
-    if (loop->binding == Loop::Binding::kPersistent && binding == Loop::Binding::kBlockX)
-      return "host.multiprocessors()";
+    if (loop->binding == binding) return loop->extent * (is_x ? kernel.cluster : 1);
+    if (loop->binding == Loop::Binding::kPersistent && is_x)
+      return Expr::variable(kMultiprocessors) / kernel.cluster * kernel.cluster;
   }
-  return "1";
+  return 1;
+}
+
+void declare_digest(CudaWriter& out, const Program& program, const Survey& survey) {
+  const Tensor& input = program.tensor(survey.from.buffer);
+  const Interval& along = survey.columns ? survey.from.rows : survey.from.cols;
+  const Expr length = !along.order.empty() ? ordered_length(along.order)
+                      : survey.columns     ? input.rows
+                                           : input.cols;
+  out.line(
+      "const Matrix {} = host.allocate(Type::kF32, {}, {});", digest_variable(survey),
+      ceil_div(length, along.extent),
+      (survey.columns ? input.cols : input.rows) * (Survey::kBytesPerLine / bytes(Type::kF32)));
 }
 
 }  // namespace
 
 void emit_kernel(CudaWriter& out, const Program& program, const Op& op) {
   const auto& kernel = std::get<Kernel>(op.node);
-  out.line("__global__ void __launch_bounds__({}{}) {}(", kernel.launched_threads(),
-           kernel.resident > 1 ? fmt::format(", {}", kernel.resident) : "", function_name(op));
-  for (const Copy* copy : bulk_copies(kernel))
-    out.line("    const LORA_GRID_CONSTANT CUtensorMap {},", map_name(*copy));
-  for (const std::string& tensor : tensors_of(op)) {
-    out.line("    const Global<{}{}> {},", contains(writes(op), tensor) ? "" : "const ",
-             name(program.tensor(tensor).type), tensor);
-  }
-  out.block(fmt::format("    int {})", fmt::join(program.sizes(), ", int ")), [&] {
+  out.line(
+      "__global__ void {}__launch_bounds__({}{}) {}(",
+      kernel.cluster > 1 ? fmt::format("LORA_CLUSTER({}) ", kernel.cluster) : "",
+      kernel.launched_threads(),
+      kernel.resident > 1 || kernel.lends_registers ? fmt::format(", {}", kernel.resident) : "",
+      function_name(op));
+  const std::vector<Parameter> all = parameters(program, op);
+  for (size_t index = 0; index + 1 < all.size(); ++index)
+    out.line("    {} {},", all[index].type, all[index].name);
+  out.block(fmt::format("    {} {})", all.back().type, all.back().name), [&] {
     // A build may be for other cards. There the self-check finds the output unwritten.
     out.directive(kernel.ring > 0
                       ? "#ifdef __CUDA_ARCH_FEAT_SM90_ALL"
                       : fmt::format("#if __CUDA_ARCH__ >= {}0", kTargets.front().capability));
-    const KernelScope scope{program, kernel, out};
-    BodyEmitter emitter(scope);
-    emitter.declare();
-    out.blank();
-    emitter.emit_roles();
+    emit_body({program, kernel, out});
     out.directive("#endif");
   });
 }
 
-void emit_launch(CudaWriter& out, const Program& program, const Op& op) {
+void emit_preparation(CudaWriter& out, const Program& program, const Op& op) {
   const auto& kernel = std::get<Kernel>(op.node);
   if (kernel.shared_bytes() > kDefaultSharedBytes) {
     out.line(
         "host.check(cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {}));",
         function_name(op), kernel.shared_bytes());
   }
+  for (const Copy* copy : bulk_copies(kernel)) {
+    const SharedTile& tile = *find_named(kernel.shared, copy->to.buffer);
+    out.line("const CUtensorMap {} = tensor_map(host, {}, {}, {}, /*swizzled=*/{});",
+             map_argument(op, *copy), copy->from.buffer,
+             tile.rows / (copy->multicast ? kernel.cluster : 1), tile.panel_cols(), tile.swizzled);
+  }
+  for (const Survey* survey : find_all<Survey>(kernel.body)) declare_digest(out, program, *survey);
+}
+
+void emit_launch(CudaWriter& out, const Program& program, const Op& op) {
+  const auto& kernel = std::get<Kernel>(op.node);
+  if (const Loop* loop = persistent_loop(kernel)) out.line("if ({} > 0)", loop->extent);
   out.line("{}<<<dim3({}, {}), {}, {}, host.stream({})>>>(", function_name(op),
            grid_extent(kernel, Loop::Binding::kBlockX), grid_extent(kernel, Loop::Binding::kBlockY),
            kernel.launched_threads(), kernel.shared_bytes(), op.stream);
-  for (const Copy* copy : bulk_copies(kernel)) {
-    const SharedTile& tile = *find_named(kernel.shared, copy->to.buffer);
-    out.line("    tensor_map(host, {}, {}, {}),", copy->from.buffer, tile.rows, tile.panel_cols());
-  }
-  out.line("    {}, {});", fmt::join(tensors_of(op), ", "), fmt::join(program.sizes(), ", "));
+  std::vector<std::string> arguments;
+  for (const Parameter& each : parameters(program, op)) arguments.push_back(each.argument);
+  out.line("    {});", fmt::join(arguments, ", "));
   out.line("host.check(cudaGetLastError());");
+  for (const Survey* survey : find_all<Survey>(kernel.body)) {
+    out.line("watch->digest(host.stream({}), {}, {});", op.stream,
+             program.input_index(survey->from.buffer), digest_variable(*survey));
+  }
 }
 
 }  // namespace lora::codegen

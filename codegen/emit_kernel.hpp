@@ -10,7 +10,9 @@ namespace lora::codegen {
 /// Prints the `__global__` function of `op`, which is a kernel.
 void emit_kernel(CudaWriter& out, const ir::Program& program, const ir::Op& op);
 
-/// Prints the host statements that launch it. Its tensors and the sizes are in scope by name.
+/// Print the host statements that get ready to launch it, and those that do. Its tensors, the
+/// sizes, the orders and the scales are in scope by name.
+void emit_preparation(CudaWriter& out, const ir::Program& program, const ir::Op& op);
 void emit_launch(CudaWriter& out, const ir::Program& program, const ir::Op& op);
 
 }  // namespace lora::codegen

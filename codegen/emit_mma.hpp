@@ -4,6 +4,6 @@
 
 namespace lora::codegen {
 
-void emit_mma(const KernelScope& scope, const ir::Mma& mma);
+void emit_tile(const KernelScope& scope, const ir::Mma& mma);
 
 }  // namespace lora::codegen

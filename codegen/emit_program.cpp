@@ -1,8 +1,7 @@
 #include "codegen/emit_program.hpp"
 
-#include <functional>
-
 #include "codegen/emit_kernel.hpp"
+#include "codegen/kernel_scope.hpp"
 #include "ir/dataflow.hpp"
 #include "ir/support.hpp"
 
@@ -11,12 +10,6 @@ namespace lora::codegen {
 using namespace ir;
 
 namespace {
-
-std::string runtime_type(Type type) {
-  std::string capitalized(name(type));
-  capitalized.front() = static_cast<char>(std::toupper(capitalized.front()));
-  return "Type::k" + capitalized;
-}
 
 void declare_arguments(CudaWriter& out, const Program& program) {
   for (size_t index = 0; index < program.inputs.size(); ++index) {
@@ -34,24 +27,57 @@ void declare_arguments(CudaWriter& out, const Program& program) {
   }
 }
 
-void declare_workspace(CudaWriter& out, const Program& program) {
-  std::vector<std::string> declared = program.inputs;
-  declared.push_back(program.output);
-  const std::function<void(const Tensor&)> declare = [&](const Tensor& tensor) {
-    if (contains(declared, tensor.name)) return;
-    declared.push_back(tensor.name);
+/// What only the running program knows: the card, the library's orders, and the scales of the
+/// inputs.
+void declare_facts(CudaWriter& out, const Program& program) {
+  if (any_of(program.ops, has_producer))
+    out.line("[[maybe_unused]] const int {} = host.multiprocessors();", kMultiprocessors);
+  std::set<std::string> ordered;
+  for (const Op& op : program.ops) {
+    const auto* kernel = std::get_if<Kernel>(&op.node);
+    if (kernel == nullptr) continue;
+    for (const std::string& input : orders_used(program, *kernel)) ordered.insert(input);
+  }
+  for (const std::string& input : ordered)
+    out.line("const Order {} = host.order({}, {});", order_variable(input), input,
+             program.tensor(program.output).cols);
+  for (const auto& [input, type] : program.guard.value_or(Guard{}).scales) {
+    out.line("const float {} = watch->scale({});", scale_variable(input),
+             program.input_index(input));
+  }
+}
+
+/// Declares each tensor once, after the one that it lies in.
+class Workspace {
+ public:
+  Workspace(CudaWriter& out, const Program& program)
+      : out_(out), program_(program), declared_(program.inputs) {}
+
+  void declare(const Tensor& tensor) {
+    if (contains(declared_, tensor.name)) return;
+    declared_.push_back(tensor.name);
+    if (tensor.name == program_.output) {
+      out_.line("const Matrix {} = host.allocate_output({}, {});", tensor.name, tensor.rows,
+                tensor.cols);
+      return;
+    }
     if (!tensor.window) {
-      out.line("const Matrix {} = host.allocate({}, {}, {});", tensor.name,
-               runtime_type(tensor.type), tensor.rows, tensor.cols);
+      out_.line("const Matrix {} = host.allocate({}, {}, {});", tensor.name,
+                runtime_type(tensor.type), tensor.by_columns ? tensor.cols : tensor.rows,
+                tensor.by_columns ? tensor.rows : tensor.cols);
       return;
     }
     const auto& [parent, top, left] = *tensor.window;
-    declare(program.tensor(parent));
-    out.line("const Matrix {} = {}.window({}, {}, {}, {});", tensor.name, parent, top, left,
-             tensor.rows, tensor.cols);
-  };
-  for (const Tensor& tensor : program.tensors) declare(tensor);
-}
+    declare(program_.tensor(parent));
+    out_.line("const Matrix {} = {}.window({}, {}, {}, {});", tensor.name, parent, top, left,
+              tensor.rows, tensor.cols);
+  }
+
+ private:
+  CudaWriter& out_;
+  const Program& program_;
+  std::vector<std::string> declared_;
+};
 
 void emit_library_matmul(CudaWriter& out, const Program& program, int stream,
                          const Matmul& matmul) {
@@ -60,8 +86,9 @@ void emit_library_matmul(CudaWriter& out, const Program& program, int stream,
     out.line("host.copy({}, {}, {});", stream, matmul.result, *matmul.addend);
   }
   for (const auto& [lhs, rhs] : matmul.terms) {
-    out.line("host.matmul({}, {}, {}, {}, /*accumulate=*/{});", stream, matmul.result, lhs, rhs,
-             std::exchange(accumulate, true));
+    out.line("host.matmul({}, {}, {}, {}, /*accumulate=*/{}{});", stream, matmul.result, lhs, rhs,
+             std::exchange(accumulate, true),
+             matmul.gain == Gain{} ? "" : ", " + gain_text(matmul.gain));
   }
 }
 
@@ -82,17 +109,27 @@ void emit_ops(CudaWriter& out, const Program& program) {
   const Dataflow dataflow(program);
   const auto is_aside = [](const Op& op) { return op.stream != 0; };
   bool forked = any_of(program.ops, is_aside);
-  if (forked) out.line("host.wait(1, 0);");
+
   bool admitted = !program.guard;
+  Workspace workspace(out, program);
   for (const Op& op : program.ops) {
+    const size_t index = position(program, op);
+    if (index == (starts_ahead(program) ? 1 : 0)) {
+      if (program.guard) out.line("if (!watch->promising()) return;");
+      if (forked) out.line("host.wait(1, 0);");
+    }
+    // The GPU is idle until the first launch, so that waits only for its own memory.
+    for (const Tensor& tensor : program.tensors) {
+      if (index > 0 || contains(writes(op), tensor.name)) workspace.declare(tensor);
+    }
+    if (std::holds_alternative<Kernel>(op.node)) emit_preparation(out, program, op);
     const auto is_made_aside = [&](size_t producer) { return is_aside(program.ops[producer]); };
-    if (forked && !is_aside(op) &&
-        any_of(dataflow.producers(position(program, op)), is_made_aside)) {
+    if (forked && !is_aside(op) && any_of(dataflow.producers(index), is_made_aside)) {
       out.line("host.wait(0, 1);");
       forked = false;
     }
     if (!admitted && is_main_product(program, op)) {
-      out.line("if (!host.admitted()) return;");
+      out.line("if (!watch->admitted()) return;");
       admitted = true;
     }
     emit_op(out, program, op);
@@ -101,20 +138,24 @@ void emit_ops(CudaWriter& out, const Program& program) {
 
 }  // namespace
 
+std::string runtime_type(Type type) {
+  std::string capitalized(name(type));
+  capitalized.front() = static_cast<char>(std::toupper(capitalized.front()));
+  return "Type::k" + capitalized;
+}
+
 void emit_program(CudaWriter& out, const Program& program) {
   for (const Op& op : program.ops) {
     if (!std::holds_alternative<Kernel>(op.node)) continue;
     emit_kernel(out, program, op);
     out.blank();
   }
-  out.block(
-      fmt::format("void run(Host& host, const Matrix* inputs, const Matrix& {})", program.output),
-      [&] {
-        declare_arguments(out, program);
-        declare_workspace(out, program);
-        out.blank();
-        emit_ops(out, program);
-      });
+  out.block("void run(Host& host, [[maybe_unused]] Watch* watch, const Matrix* inputs)", [&] {
+    declare_arguments(out, program);
+    declare_facts(out, program);
+    out.blank();
+    emit_ops(out, program);
+  });
 }
 
 }  // namespace lora::codegen

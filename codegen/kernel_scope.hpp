@@ -3,9 +3,14 @@
 #include <string>
 
 #include "codegen/cuda_writer.hpp"
-#include "ir/program.hpp"
+#include "ir/library_order.hpp"
 
 namespace lora::codegen {
+
+/// An element of a view, or of the block's tile.
+struct Point {
+  ir::Expr row, col;
+};
 
 /// The names that a kernel's statements share, and the arithmetic of who holds which element.
 struct KernelScope {
@@ -13,16 +18,21 @@ struct KernelScope {
   const ir::Kernel& kernel;
   CudaWriter& out;
 
-  /// Where in the block's tile this thread's `index`-th row or column lies.
-  ir::Expr row(const ir::Expr& index) const;
-  ir::Expr col(const ir::Expr& index) const;
+  /// The shape of a thread's array for a register tile. A selection has one row for each slot.
+  int array_rows() const { return kernel.slots > 0 ? kernel.slots : kernel.rows.per_thread(); }
+  int array_cols() const { return kernel.slots > 0 ? 1 : kernel.cols.per_thread(); }
 
-  /// A pointer to the element (row, col) of the view.
-  std::string address(const ir::View& view, const ir::Expr& row, const ir::Expr& col) const;
+  /// Where in the block's tile the element [i][j] of that array lies.
+  Point point(const ir::Expr& i, const ir::Expr& j) const;
 
-  /// The same, followed by the argument that says whether it exists, if the view is clipped.
-  std::string checked_address(const ir::View& view, const ir::Expr& row, const ir::Expr& col) const;
-  static std::string inside(const ir::View& view, const ir::Expr& row, const ir::Expr& col);
+  /// A pointer to an element of the view.
+  std::string address(const ir::View& view, const Point& at) const;
+
+  /// The conditions under which the element exists, if the view is clipped.
+  std::vector<std::string> bounds(const ir::View& view, const Point& at) const;
+
+  /// The pointer, followed by any bounds as one more argument.
+  std::string checked_address(const ir::View& view, const Point& at) const;
 
   /// Calls `write(vector)`. If only the running program can tell whether the view allows accesses
   /// that wide, branches on that, and calls `write(1)` for the other case.
@@ -32,11 +42,21 @@ struct KernelScope {
       write(vector);
       return;
     }
+    std::string aligned = fmt::format("{}.aligned({})", view.buffer, vector);
+    if (!view.cols.order.empty())
+      aligned += fmt::format(" && {}.aligned({})", ir::order_variable(view.cols.order), vector);
     out.branch(
-        fmt::format("{}.aligned({})", view.buffer, vector), [&] { write(vector); },
-        [&] { write(1); });
+        aligned, [&] { write(vector); }, [&] { write(1); });
   }
 };
+
+/// The conditions as a last argument, or nothing if there are none.
+std::string if_all(const std::vector<std::string>& conditions);
+
+/// The variable that holds an input's scale.
+std::string scale_variable(const std::string& input);
+
+std::string gain_text(const ir::Gain& gain);
 
 /// The first element that a lane has of an axis spread over its warp.
 ir::Expr lane_offset(const ir::Spread& spread);

@@ -25,8 +25,7 @@ std::string braced(const Range& range, Text text) {
 
 std::string initializer(const Program& program, const Formula& formula) {
   const auto factor = [&](const Factor& each) {
-    const auto input = std::find(program.inputs.begin(), program.inputs.end(), each.input);
-    return fmt::format("{{{}, {}}}", input - program.inputs.begin(), each.transposed);
+    return fmt::format("{{{}, {}}}", program.input_index(each.input), each.transposed);
   };
   return "Formula" +
          braced(formula, [&](const Chain& chain) { return "Chain" + braced(chain, factor); });
@@ -131,9 +130,14 @@ class ModuleEmitter {
   /// Includes only what the kernel uses, and notes the functions that issue its instructions.
   void include_helpers(const Kernel& kernel, std::set<std::string>& instructions) {
     constexpr std::array kByCopy{"shared_tile.cuh", "async_copy.cuh", "ring.cuh"};
-    constexpr std::array kByFeed{"elements.cuh", "shared_tile.cuh", "load_matrices.cuh",
-                                 "warpgroup.cuh"};
+    constexpr std::array kByFeed{"elements.cuh", "selection.cuh", "shared_tile.cuh",
+                                 "load_matrices.cuh", "warpgroup.cuh"};
     runtime_.include("elements.cuh");
+    if (kernel.slots > 0) runtime_.include("selection.cuh");
+    if (kernel.survey_bytes() > 0) runtime_.include("digest.cuh");
+    for (const Compute* compute : find_all<Compute>(kernel.body)) {
+      if (compute->function == Compute::Function::kRisk) runtime_.include("risk.hpp");
+    }
     for (const Copy* copy : find_all<Copy>(kernel.body))
       runtime_.include(kByCopy.at(static_cast<size_t>(copy->kind)));
     for (const Mma* mma : find_all<Mma>(kernel.body)) {
@@ -154,15 +158,29 @@ class ModuleEmitter {
     out_.line("op.min_size = {};", module_.min_size);
     out_.line("op.max_size = {};", module_.max_size);
     for (const Module::Plan& plan : module_.plans) {
-      const std::optional<Guard>& guard = plan.program.guard;
-      out_.line("op.plans.push_back({{\"{0}\", /*tf32=*/{1}, /*guarded=*/{2}, {{}}, {0}::run}});",
-                plan.name, plan.tf32, guard.has_value());
-      for (const Formula& value : guard.value_or(Guard{}).in_f16_range) {
-        out_.line("op.plans.back().in_f16_range.push_back({});  // {}",
-                  initializer(reference_, value), to_text(value));
-      }
+      out_.line("op.plans.push_back({{\"{0}\", /*tf32=*/{1}, {0}::run}});", plan.name, plan.tf32);
+      if (plan.program.guard) describe_guard(plan.program, *plan.program.guard);
     }
     out_.line("return op;");
+  }
+
+  void describe_guard(const Program& program, const Guard& guard) {
+    out_.line("op.plans.back().guarded = true;");
+    if (guard.speculates) out_.line("op.plans.back().speculates = true;");
+    for (const Formula& value : guard.in_f16_range) {
+      out_.line("op.plans.back().in_f16_range.push_back({});  // {}",
+                initializer(reference_, value), to_text(value));
+    }
+    for (const auto& [input, type] : guard.scales) {
+      out_.line("op.plans.back().scaled.push_back({{{}, {}}});  // {}", program.input_index(input),
+                runtime_type(type), input);
+    }
+    for (const Op& op : program.ops) {
+      for (const Survey* survey : surveys_of(op)) {
+        out_.line("op.plans.back().digested.push_back({});  // {}",
+                  program.input_index(survey->from.buffer), survey->from.buffer);
+      }
+    }
   }
 
   const Module& module_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ir/library_order.hpp"
 #include "ir/walk.hpp"
 
 namespace lora::evaluator {
@@ -29,14 +30,14 @@ double truncations(const Program& program, const Op& op, const Bindings& sizes) 
   const auto value = [&](const Expr& size) { return static_cast<double>(size.evaluate(sizes)); };
   double count = 0;
   if (const auto* matmul = std::get_if<Matmul>(&op.node);
-      matmul != nullptr && matmul->precision != Type::kF32) {
+      matmul != nullptr && matmul->precision != Type::kF32 && matmul->order.empty()) {
     count = value(program.tensor(matmul->terms.front().lhs).cols) * bytes(matmul->precision) / 32;
   } else if (const auto* kernel = std::get_if<Kernel>(&op.node)) {
     for (const Loop* loop : find_all<Loop>(kernel->body)) {
-      const bool promoted = !find_all<Compute>(loop->body).empty();
+      const bool promoted = !find_all<Every>(loop->body).empty();
       if (loop->binding != Loop::Binding::kSerial || promoted) continue;
       for (const Mma* mma : find_all<Mma>(loop->body)) {
-        if (!mma->instruction->on_tensor_cores()) continue;
+        if (!mma->instruction->on_tensor_cores() || is_integer(mma->precision)) continue;
         count += value(loop->extent) * mma->depth() * static_cast<double>(mma->products.size()) /
                  mma->instruction->k;
       }
@@ -52,21 +53,29 @@ bool changes_an_operand(const Program& program, const Op& op) {
           program.tensor(reads(op).front()).type != Type::kF32);
 }
 
+bool avoids_tensor_cores(const Op& op) {
+  const auto* kernel = std::get_if<Kernel>(&op.node);
+  return kernel != nullptr && any_of(find_all<Mma>(kernel->body), [](const Mma* mma) {
+           return !mma->instruction->on_tensor_cores();
+         });
+}
+
 }  // namespace
 
 std::optional<std::string> predict_objection(const Program& program,
                                              const transforms::Workload& workload, int size) {
-  if (program.guard && !workload.scale.allows_rounding)
+  if (program.rounds_freely() && !workload.scale.allows_rounding)
     return "the inputs are too large for its rounding errors";
   const bool rounds_operands = workload.mode.precision != Type::kF32;
-  if ((rounds_operands || !program.guard) &&
+  if ((rounds_operands || !program.rounds_freely()) &&
       any_of(program.ops, [&](const Op& op) { return changes_an_operand(program, op); })) {
     return "an operand would not have the library's bits";
   }
+  if (rounds_operands && !program.guard && any_of(program.ops, avoids_tensor_cores))
+    return "it would not give the library's bits";
   if (rounds_operands) return std::nullopt;
 
-  Bindings sizes;
-  for (const std::string& name : program.sizes()) sizes[name] = size;
+  const Bindings sizes = uniform_sizes(program, size);
   const bool has_bf16 =
       any_of(program.tensors, [](const Tensor& each) { return each.type == Type::kBf16; });
   double longest = 0;

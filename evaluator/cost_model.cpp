@@ -4,6 +4,8 @@
 
 #include "evaluator/accuracy_model.hpp"
 #include "evaluator/kernel_cost.hpp"
+#include "evaluator/timeline.hpp"
+#include "ir/library_order.hpp"
 #include "ir/walk.hpp"
 
 namespace lora::evaluator {
@@ -13,31 +15,30 @@ using namespace transforms;
 
 namespace {
 
-constexpr double kLaunchSeconds = 3e-6;
-constexpr double kGlanceSeconds = 15e-6;
+/// What the guard's sampled sums take from the kernels beside them.
+constexpr double kSampleSeconds = 10e-6;
 /// The share of the peak FP32 rate that cuBLAS reaches.
 constexpr double kLibraryFmaShare = 0.87;
 /// cuBLAS computes whole tiles of this many rows, however few the result has.
 constexpr double kLibraryTileRows = 64;
-/// Kernels on two streams compete for the card, so they hide only this much of the shorter.
-constexpr double kOverlapShare = 0.3;
+/// On rows that are not aligned, cuBLAS keeps this share of the rate of mma.sync.
+constexpr double kUnalignedShare = 0.45;
 
 class Timer {
  public:
   Timer(const Program& program, const Target& target, int size)
-      : program_(program), target_(target) {
-    for (const std::string& name : program.sizes()) sizes_[name] = size;
-  }
+      : program_(program),
+        target_(target),
+        sizes_(uniform_sizes(program, size, target.multiprocessors)) {}
 
   double total() const {
-    std::array<double, 2> streams{};
+    std::vector<double> each;
+    std::vector<std::string> unsurveyed = program_.inputs;
     for (const Op& op : program_.ops) {
-      streams.at(static_cast<size_t>(op.stream)) +=
-          kLaunchSeconds + match(op.node, [&](const auto& node) { return seconds(op, node); });
+      each.push_back(match(op.node, [&](const auto& node) { return seconds(op, node); }));
+      for (const Survey* survey : surveys_of(op)) std::erase(unsurveyed, survey->from.buffer);
     }
-    const double guard =
-        program_.guard ? kGlanceSeconds + memory_seconds(footprint(program_.inputs)) : 0;
-    return guard + streams[0] + streams[1] - kOverlapShare * std::min(streams[0], streams[1]);
+    return finish_time(program_, each, kSampleSeconds + memory_seconds(footprint(unsurveyed)));
   }
 
  private:
@@ -53,31 +54,52 @@ class Timer {
     return total;
   }
 
+  bool is_aligned(const std::string& tensor) const {
+    return program_.tensor(tensor).cols.evaluate(sizes_) % 4 == 0;
+  }
+
   double traffic_of(const Op& op) const { return footprint(reads(op)) + footprint(writes(op)); }
 
   double seconds(const Op& op, const Kernel& kernel) const {
     const KernelCost cost = kernel_cost(program_, kernel, target_, sizes_);
-    double traffic = traffic_of(op);
+    if (cost.seconds == 0) return 0;
+    // A last wave has only its share of the operands, and a repair leaves most outputs alone.
+    double traffic = is_main_product(program_, op) && cost.waves <= 1 ? 0
+                     : kernel.slots > 0                               ? footprint(reads(op)) / 1.5
+                                                                      : traffic_of(op);
+    for (const Survey* survey : surveys_of(op)) {
+      const int stretch = (survey->columns ? kernel.rows : kernel.cols).extent;
+      traffic += 2 * footprint({survey->from.buffer}) / bytes(Type::kF32) / stretch *
+                 Survey::kBytesPerLine;
+    }
     // In row order, each wave reads all the right operands again, unless L2 still holds them.
     const double operands = footprint(reads(op)) / 2;
-    if (is_main_product(program_, op) && operands > target_.l2_megabytes * 1e6 / 2) {
-      const bool grouped = !find_all<Let>(kernel.body).empty();
+    if (is_main_product(program_, op) && cost.waves > 1 &&
+        operands > target_.l2_megabytes * 1e6 / 2) {
+      const bool grouped = std::get<Loop>(kernel.body.front()).binding != Loop::Binding::kBlockY;
       traffic += operands * cost.waves * (grouped ? 0.5 : 1);
     }
     const double memory =
         std::max(memory_seconds(traffic), cost.l2_bytes / (target_.l2_gb_per_s * 1e9));
-    return std::max(cost.seconds, memory) + 0.15 * std::min(cost.seconds, memory);
+    // The share of the lesser that does not hide behind the greater. A pipeline hides more.
+    const double exposed = kernel.ring > 0 ? 0.06 : has_long_sum(program_, op) ? 0.15 : 0.3;
+    return std::max(cost.seconds, memory) + exposed * std::min(cost.seconds, memory);
   }
 
   double seconds(const Op& /*op*/, const Matmul& matmul) const {
     const Tensor& result = program_.tensor(matmul.result);
-    const double per_clock = matmul.precision == Type::kF32
-                                 ? kLibraryFmaShare * target_.fma_per_clock
-                                 : 2.0 * target_.library_per_clock / bytes(matmul.precision);
+    const double per_clock =
+        matmul.precision == Type::kF32
+            ? kLibraryFmaShare * target_.fma_per_clock
+            : 2.0 / bytes(matmul.precision) *
+                  (is_aligned(matmul.terms.front().rhs) ? target_.library_per_clock
+                                                        : kUnalignedShare * target_.mma_per_clock);
     const double rate = per_clock * target_.multiprocessors * target_.clock_ghz * 1e9;
     const double result_seconds = memory_seconds(footprint({matmul.result}));
     double total =
         matmul.addend && !program_.tensor(*matmul.addend).window ? 2 * result_seconds : 0;
+    // A product of pieces goes through a padded copy of an unaligned result.
+    if (bytes(matmul.precision) == 2 && !is_aligned(matmul.result)) total += 2 * result_seconds;
     bool accumulates = matmul.addend.has_value();
     for (const auto& [lhs, rhs] : matmul.terms) {
       const double terms = std::max(value(result.rows), kLibraryTileRows) * value(result.cols) *

@@ -36,7 +36,7 @@ struct Confirmation {
 /// Whether a plan is timed as it ships, or with neither its self-check nor its guard.
 enum class Checks { kAsShipped, kBypassed };
 
-/// What the search knows of the hardware. Both methods may be called from many threads at once.
+/// What the search knows of the hardware. Its methods may be called from many threads at once.
 class Evaluator {
  public:
   virtual ~Evaluator() = default;
@@ -44,6 +44,10 @@ class Evaluator {
   /// A quick figure for one plan, on its own workload.
   virtual Measurement measure(const transforms::PlanTrace& plan, Checks checks,
                               const Deadline& deadline) = 0;
+
+  /// Says which plans the next confirmations will have, so that they can be made ready at once.
+  virtual void prepare(const std::vector<transforms::PlanTrace>& /*plans*/,
+                       const Deadline& /*deadline*/) {}
 
   /// Checks a whole file thoroughly, and times it afresh beside the file that it would replace.
   virtual Confirmation confirm(const transforms::Trace& challenger,

@@ -1,7 +1,5 @@
 #include "evaluator/gpu_evaluator.hpp"
 
-#include <future>
-
 #include "evaluator/assemble.hpp"
 #include "evaluator/statistics.hpp"
 
@@ -12,17 +10,27 @@ using namespace transforms;
 namespace {
 
 constexpr int kWholeTile = 128;
+constexpr int kAnySize = 0;
 constexpr int kScreeningRounds = 3;
+/// Its calls are five times shorter, and as noisy.
+constexpr int kScreeningRoundsInTf32 = 9;
 constexpr int kConfirmingRounds = 21;
 constexpr Seconds kScreeningLimit{30};
 constexpr Seconds kConfirmingLimit{120};
 
-protocol::Request request_for(const Workload& workload, std::vector<std::string> libraries) {
-  return {std::move(libraries), workload.mode.precision == ir::Type::kTf32,
-          workload.scale == kFanInScaled};
+protocol::Request request_for(const Workload& workload) {
+  return {{}, workload.mode.precision == ir::Type::kTf32, workload.scale == kFanInScaled};
 }
 
-/// Of operator `ours` over operator `theirs`, where eager is 0 and the libraries count from 1.
+template <class Builds>
+std::vector<std::string> paths_of(const Builds& builds) {
+  std::vector<std::string> paths;
+  paths.reserve(builds.size());
+  for (const auto& build : builds) paths.push_back(build.get()->path());
+  return paths;
+}
+
+/// Of operator `ours` over operator `theirs`, where eager is 0 and the files count from 1.
 Speedup speedup(const std::vector<protocol::Timing>& timings, size_t ours, size_t theirs) {
   Times our_times;
   Times their_times;
@@ -48,25 +56,56 @@ std::vector<int> GpuEvaluator::draw_sizes(const std::vector<int>& multiples) {
   for (const int multiple : multiples) {
     std::vector<int> fitting;
     for (int size = empty_.sizes.min; size <= empty_.sizes.max; ++size) {
-      if (std::gcd(size, kWholeTile) == multiple) fitting.push_back(size);
+      if (multiple == kAnySize || std::gcd(size, kWholeTile) == multiple) fitting.push_back(size);
     }
     sizes.push_back(fitting.empty() ? empty_.sizes.max : fitting[random_() % fitting.size()]);
   }
   return sizes;
 }
 
-Library GpuEvaluator::compile(const Trace& trace, const Deadline& deadline) {
-  return compiler_.compile(codegen::emit_core(assemble(trace)), deadline);
+std::string GpuEvaluator::core_of(std::vector<PlanTrace> plans) const {
+  Trace trace = empty_;
+  trace.plans = std::move(plans);
+  return codegen::emit_core(assemble(trace));
+}
+
+GpuEvaluator::Build GpuEvaluator::start_build(const std::string& core, const Deadline& deadline) {
+  const std::lock_guard lock(builds_mutex_);
+  Build& build = builds_[core];
+  if (!build.valid())
+    build = std::async(std::launch::async, [this, core, deadline] {
+      return std::make_shared<Library>(compiler_.compile(core, deadline));
+    });
+  return build;
+}
+
+std::vector<GpuEvaluator::Build> GpuEvaluator::start_builds(const Trace& trace, const Mode& mode,
+                                                            const Deadline& deadline) {
+  std::vector<Build> builds;
+  for (const PlanTrace& plan : trace.plans) {
+    if (plan.workload.mode == mode) builds.push_back(start_build(core_of({plan}), deadline));
+  }
+  if (builds.empty()) builds.push_back(start_build(core_of({}), deadline));
+  return builds;
+}
+
+void GpuEvaluator::prepare(const std::vector<PlanTrace>& plans, const Deadline& deadline) {
+  std::map<std::string, Build> wanted;
+  for (const PlanTrace& plan : plans) {
+    const std::string core = core_of({plan});
+    wanted[core] = start_build(core, deadline);
+  }
+  const std::lock_guard lock(builds_mutex_);
+  builds_.swap(wanted);
 }
 
 Measurement GpuEvaluator::measure(const PlanTrace& plan, Checks checks, const Deadline& deadline) {
   try {
-    Trace alone = empty_;
-    alone.plans = {plan};
-    const Library library = compile(alone, deadline);
-    protocol::Request request = request_for(plan.workload, {library.path()});
+    const Library library = compiler_.compile(core_of({plan}), deadline);
+    protocol::Request request = request_for(plan.workload);
+    request.files = {std::vector<std::string>{library.path()}};
     request.sizes = screening_sizes_;
-    request.rounds = kScreeningRounds;
+    request.rounds = request.tf32 ? kScreeningRoundsInTf32 : kScreeningRounds;
     request.bypass = checks == Checks::kBypassed;
     const std::vector<protocol::Timing> timings =
         worker_.ask(request, kScreeningLimit, deadline).timings;
@@ -84,10 +123,10 @@ Measurement GpuEvaluator::measure(const PlanTrace& plan, Checks checks, const De
 Confirmation GpuEvaluator::confirm(const Trace& challenger, const Trace& incumbent,
                                    const Workload& workload, const Deadline& deadline) {
   try {
-    auto compiling = std::async(std::launch::async, [&] { return compile(incumbent, deadline); });
-    const Library ours = compile(challenger, deadline);
-    const Library theirs = compiling.get();
-    protocol::Request request = request_for(workload, {ours.path(), theirs.path()});
+    const std::array files{start_builds(challenger, workload.mode, deadline),
+                           start_builds(incumbent, workload.mode, deadline)};
+    protocol::Request request = request_for(workload);
+    request.files = {paths_of(files[0]), paths_of(files[1])};
     request.sizes = draw_sizes({kWholeTile, 1, kWholeTile, 4, 2});
     request.rounds = kConfirmingRounds;
     request.thorough = true;
@@ -97,6 +136,25 @@ Confirmation GpuEvaluator::confirm(const Trace& challenger, const Trace& incumbe
   } catch (const Rejection& rejection) {
     return {.rejection = rejection};
   }
+}
+
+std::vector<protocol::Trial> GpuEvaluator::stress(const Trace& trace, const Workload& workload,
+                                                  int family, int sizes, int draws,
+                                                  const Deadline& deadline) {
+  constexpr int kSizesAtOnce = 10;
+  protocol::Request request = request_for(workload);
+  request.files = {paths_of(start_builds(trace, workload.mode, deadline))};
+  request.family = family;
+  request.rounds = draws;
+  std::vector<protocol::Trial> all;
+  for (; sizes > 0; sizes -= kSizesAtOnce) {
+    request.sizes =
+        draw_sizes(std::vector(static_cast<size_t>(std::min(sizes, kSizesAtOnce)), kAnySize));
+    const std::vector<protocol::Trial> trials =
+        worker_.ask(request, deadline.left(), deadline).trials;
+    all.insert(all.end(), trials.begin(), trials.end());
+  }
+  return all;
 }
 
 }  // namespace lora::evaluator

@@ -22,6 +22,9 @@ class MeasurementLog final : public Evaluator {
 
   Measurement measure(const transforms::PlanTrace& plan, Checks checks,
                       const Deadline& deadline) override;
+  void prepare(const std::vector<transforms::PlanTrace>& plans, const Deadline& deadline) override {
+    inner_.prepare(plans, deadline);
+  }
   Confirmation confirm(const transforms::Trace& challenger, const transforms::Trace& incumbent,
                        const transforms::Workload& workload, const Deadline& deadline) override;
 

@@ -16,29 +16,54 @@ struct Card {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, name, capability, shared_bytes)
 
 struct Request {
-  std::vector<std::string> libraries;  ///< Compiled cores. The first is checked, and all are timed.
+  /// Each file is a list of compiled cores, whose plans it tries in order. The first is checked,
+  /// and all are timed.
+  std::vector<std::vector<std::string>> files;
   bool tf32 = false;
   bool scaled = false;
   std::vector<int> sizes{};
   int rounds = 0;
   bool thorough = false;  ///< Also check fresh draws of every family of inputs.
   bool bypass = false;    ///< Run the first plan with no self-check, guard or comparison.
+  int family = -1;  ///< If not negative, stress the first file with this family of inputs instead.
+                    ///< Zero is Gaussian.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, libraries, tf32, scaled, sizes, rounds, thorough,
-                                   bypass)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, files, tf32, scaled, sizes, rounds, thorough, bypass,
+                                   family)
 
 struct Timing {
-  std::string objection;  ///< Why the first library ran none of its plans. Empty if it ran one.
-  std::vector<std::vector<double>> milliseconds;  ///< Of eager, then of each library, by round.
+  std::string objection;  ///< Why the first file ran none of its plans. Empty if it ran one.
+  std::vector<std::vector<double>> milliseconds;  ///< Of eager, then of each file, by round.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, objection, milliseconds)
+
+/// How one call was served.
+struct Route {
+  std::string text;
+  double repaired = 0;  ///< The share of the outputs.
+  double surprise = 0;  ///< The audit's largest.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Route, text, repaired, surprise)
+
+/// Fresh draws of one family at one size.
+struct Trial {
+  std::string family;
+  double worst = 0;  ///< The largest error, as a share of its tolerance.
+  double first_milliseconds = 0;
+  double first_extra_matrices = 0, extra_matrices = 0;
+  std::vector<double> eager{}, ours{};  ///< Milliseconds.
+  std::vector<Route> routes{};
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, family, worst, first_milliseconds, first_extra_matrices,
+                                   extra_matrices, eager, ours, routes)
 
 struct Reply {
   std::vector<Timing> timings{};  ///< By size. A hopeless candidate is timed at the first alone.
   std::string fault{};            ///< What was wrong with a result.
   std::string error{};            ///< What went wrong on the GPU. The worker then exits.
+  std::vector<Trial> trials{};    ///< By size. Empty past the last family.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, timings, fault, error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, timings, fault, error, trials)
 
 /// Messages of the driver or a compiler need not be UTF-8.
 inline std::string line(const nlohmann::json& message) {

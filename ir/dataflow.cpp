@@ -118,6 +118,7 @@ std::optional<Formula> formula_of(const Program& program, const std::string& ten
   return match(
       producer->node,
       [&](const Matmul& matmul) {
+        if (!matmul.plain()) return Expansion{};
         Expansion total = matmul.addend ? expand(*matmul.addend) : Formula{};
         for (const auto& [lhs, rhs] : matmul.terms) {
           total = sum(total, product(expand(lhs), expand(rhs)));
@@ -130,10 +131,15 @@ std::optional<Formula> formula_of(const Program& program, const std::string& ten
 }
 
 void remove_dead_code(Program& program) {
-  const size_t last = position(program, *last_writer(program, program.output));
+  const Dataflow dataflow(program);
+  std::set<size_t> needed;
+  for (const Op& op : program.ops) {
+    if (!overlap(program, writes(op), {program.output})) continue;
+    for (const size_t index : dataflow.cone(position(program, op))) needed.insert(index);
+  }
   std::vector<Op> live;
   std::vector<std::string> used = program.inputs;
-  for (const size_t index : Dataflow(program).cone(last)) {
+  for (const size_t index : needed) {
     const Op& op = live.emplace_back(std::move(program.ops[index]));
     for (const auto& names : {reads(op), writes(op)}) {
       used.insert(used.end(), names.begin(), names.end());

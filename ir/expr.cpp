@@ -95,6 +95,12 @@ Expr Expr::substitute(const std::string& variable, const Expr& value) const {
                 node_->rhs.substitute(variable, value));
 }
 
+bool Expr::depends_on(const std::string& variable) const {
+  std::set<std::string> names;
+  collect_variables(names);
+  return names.contains(variable);
+}
+
 void Expr::collect_variables(std::set<std::string>& names) const {
   if (kind() == Kind::kVariable) {
     names.insert(node_->name);

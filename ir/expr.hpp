@@ -26,6 +26,7 @@ class Expr {
   std::optional<int64_t> constant() const;
   int64_t evaluate(const Bindings& bindings) const;
   Expr substitute(const std::string& variable, const Expr& value) const;
+  bool depends_on(const std::string& variable) const;
   void collect_variables(std::set<std::string>& names) const;
 
   /// Whether `factor` divides this for all values of the variables. May miss a proof.

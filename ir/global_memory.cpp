@@ -1,16 +1,57 @@
 #include "ir/global_memory.hpp"
 
+#include <numeric>
+
+#include "ir/portable/scale.hpp"
 #include "ir/support.hpp"
 
 namespace lora::ir {
 
-GlobalMemory::GlobalMemory(const Program& program, Bindings sizes)
-    : program_(program), sizes_(std::move(sizes)) {
+namespace {
+
+Bindings bind_sizes(const Program& program, const Inputs& inputs) {
+  // Few, so that small inputs make several waves.
+  Bindings sizes{{kMultiprocessors, 3}};
+  for (const std::string& name : program.inputs) {
+    require(inputs.contains(name), "the input {} is missing", name);
+    const auto bind = [&](const Expr& size, int64_t actual) {
+      if (!size.constant()) sizes.emplace(size.text(), actual);
+      require(size.evaluate(sizes) == actual, "{} has {} where {} is {}", name, actual, size,
+              size.evaluate(sizes));
+    };
+    bind(program.tensor(name).rows, inputs.at(name).rows);
+    bind(program.tensor(name).cols, inputs.at(name).cols);
+  }
+  return sizes;
+}
+
+float rms(const Matrix& matrix) {
+  const std::vector<float>& values = matrix.values;
+  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0F) /
+                   static_cast<float>(values.size()));
+}
+
+}  // namespace
+
+GlobalMemory::GlobalMemory(const Program& program, const Inputs& inputs, Orders orders)
+    : program_(program), orders_(std::move(orders)), sizes_(bind_sizes(program, inputs)) {
+  bind_orders(program, orders_, sizes_);
+  for (const auto& [input, type] : program.guard.value_or(Guard{}).scales) {
+    scales_[input] = scale_for(rms(inputs.at(input)), !is_integer(type));
+  }
   for (const Tensor& tensor : program.tensors) {
     if (tensor.window) continue;
     const Matrix values(tensor.rows.evaluate(sizes_), tensor.cols.evaluate(sizes_));
     storage_[tensor.name] = {values, std::vector<bool>(values.values.size())};
   }
+  for (const std::string& name : program.inputs) write(name, inputs.at(name));
+}
+
+float GlobalMemory::factor(const Gain& gain) const {
+  float value = gain.constant;
+  for (const std::string& input : gain.times) value *= scales_.at(input);
+  for (const std::string& input : gain.over) value /= scales_.at(input);
+  return value;
 }
 
 View GlobalMemory::whole(const std::string& tensor) const {
@@ -20,30 +61,41 @@ View GlobalMemory::whole(const std::string& tensor) const {
   return {tensor, all(program_.tensor(tensor).rows), all(program_.tensor(tensor).cols)};
 }
 
+std::vector<int64_t> GlobalMemory::indices(const View& view, const Interval& interval,
+                                           const Expr& size, const Bindings& bindings) const {
+  const int64_t start = interval.start.evaluate(bindings);
+  const int64_t end = size.evaluate(sizes_);
+  require(start >= 0 && (interval.clipped || start + interval.extent <= end),
+          "{} +: {} is out of the bounds of {}", start, interval.extent, view.buffer);
+  std::vector<int64_t> all;
+  for (int64_t position = start; position < start + interval.extent; ++position) {
+    const int64_t index =
+        interval.order.empty() ? position : order(interval.order).term(static_cast<int>(position));
+    all.push_back(index < end ? index : -1);
+  }
+  return all;
+}
+
 template <class Visit>
 void GlobalMemory::for_each_element(const View& view, const Bindings& bindings, Visit visit) {
-  const auto inside = [&](const Interval& interval, const Expr& size) {
-    const int64_t start = interval.start.evaluate(bindings);
-    const int64_t room = size.evaluate(sizes_) - start;
-    require(start >= 0 && (interval.clipped || interval.extent <= room),
-            "{} +: {} is out of the bounds of {}", start, interval.extent, view.buffer);
-    return std::min<int64_t>(interval.extent, room);
-  };
   const Tensor* tensor = &program_.tensor(view.buffer);
-  const int64_t rows = inside(view.rows, tensor->rows);
-  const int64_t cols = inside(view.cols, tensor->cols);
+  const std::vector<int64_t> rows = indices(view, view.rows, tensor->rows, bindings);
+  const std::vector<int64_t> cols = indices(view, view.cols, tensor->cols, bindings);
 
-  Expr top = view.rows.start;
-  Expr left = view.cols.start;
+  Expr top = 0;
+  Expr left = 0;
   for (; tensor->window; tensor = &program_.tensor(tensor->window->parent)) {
     top = top + tensor->window->row;
     left = left + tensor->window->col;
   }
   Storage& storage = storage_.at(tensor->name);
   const size_t first = storage.values.index(top.evaluate(bindings), left.evaluate(bindings));
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t col = 0; col < cols; ++col) {
-      visit(row, col, storage, first + storage.values.index(row, col));
+  for (int64_t row = 0; row < view.rows.extent; ++row) {
+    for (int64_t col = 0; col < view.cols.extent; ++col) {
+      const int64_t down = rows[static_cast<size_t>(row)];
+      const int64_t across = cols[static_cast<size_t>(col)];
+      if (down >= 0 && across >= 0)
+        visit(row, col, storage, first + storage.values.index(down, across));
     }
   }
 }

@@ -3,17 +3,27 @@
 #include <map>
 #include <string>
 
+#include "ir/library_order.hpp"
 #include "ir/matrix.hpp"
 #include "ir/program.hpp"
 
 namespace lora::ir {
 
+using Inputs = std::map<std::string, Matrix>;
+
 /// The interpreter's tensors. Refuses an access out of bounds and a read of what was not written.
 class GlobalMemory {
  public:
-  GlobalMemory(const Program& program, Bindings sizes);
+  /// Holds `inputs`. The library is taken to sum an input's product as one chain, unless `orders`
+  /// has it.
+  GlobalMemory(const Program& program, const Inputs& inputs, Orders orders);
 
   const Bindings& sizes() const { return sizes_; }
+  const Order& order(const std::string& input) const { return orders_.at(input); }
+  float factor(const Gain& gain) const;
+
+  /// All of the tensor.
+  View whole(const std::string& tensor) const;
 
   /// `bindings` holds the sizes and every other variable of the view.
   Matrix read(const View& view, const Bindings& bindings);
@@ -30,14 +40,18 @@ class GlobalMemory {
     std::vector<bool> written;
   };
 
-  View whole(const std::string& tensor) const;
+  /// The indices that `interval` names along an axis of `size`; -1 for those that are clipped.
+  std::vector<int64_t> indices(const View& view, const Interval& interval, const Expr& size,
+                               const Bindings& bindings) const;
 
   /// Calls `visit(row, col, storage, index)` for each element of the view that is not clipped.
   template <class Visit>
   void for_each_element(const View& view, const Bindings& bindings, Visit visit);
 
   const Program& program_;
+  Orders orders_;
   Bindings sizes_;
+  std::map<std::string, float> scales_;
   std::map<std::string, Storage> storage_;
 };
 

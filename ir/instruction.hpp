@@ -28,13 +28,15 @@ struct Fragment {
 /// How an instruction's operands reach it.
 enum class Feed {
   kScalars,      ///< Each thread loads what its own outputs need.
+  kRotated,      ///< The same for selected outputs, each lane starting at another bank of shared
+                 ///< memory.
   kGathered,     ///< Each lane loads its part of a fragment from shared memory.
-  kMatrices,     ///< `ldmatrix` loads two adjacent fragments' worth, 16 x 16, from shared memory.
+  kMatrices,     ///< `ldmatrix` loads 16 lines of 32 bytes from shared memory.
   kDescriptors,  ///< Four warps issue it together, for whole rows of the tile, on shared memory
                  ///< itself.
 };
 
-/// An instruction that adds an m x k by k x n product to f32 accumulators.
+/// An instruction that adds an m x k by k x n product to accumulators.
 struct Instruction {
   std::string_view name;
   std::optional<Type> operands;  ///< Empty if it takes any type, widened to f32.
@@ -43,7 +45,12 @@ struct Instruction {
   Fragment lhs, rhs, accumulator;
   std::string_view ptx;
 
-  constexpr bool on_tensor_cores() const { return feed != Feed::kScalars; }
+  constexpr bool on_tensor_cores() const { return operands.has_value(); }
+
+  /// Only 16-bit elements can be transposed on their way out of shared memory.
+  constexpr bool needs_rhs_by_columns() const {
+    return feed == Feed::kRotated || (feed >= Feed::kMatrices && bytes(*operands) != 2);
+  }
 
   /// A lane's 32-bit registers for an operand of this shape.
   constexpr int registers(int rows, int cols) const {
@@ -76,16 +83,22 @@ constexpr Instruction wgmma(std::string_view name, Type type, std::string_view p
 
 inline constexpr std::array kInstructions{
     Instruction{"fma", std::nullopt, 1, 1, 1, Feed::kScalars, {}, {}, {}, ""},
+    Instruction{"fma_rotated", std::nullopt, 1, 1, 1, Feed::kRotated, {}, {}, {}, ""},
     mma_sync("mma_tf32", Type::kTf32, Feed::kGathered,
              "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"),
     mma_sync("mma_f16", Type::kF16, Feed::kMatrices,
              "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"),
     mma_sync("mma_bf16", Type::kBf16, Feed::kMatrices,
              "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"),
+    mma_sync("mma_i8", Type::kI8, Feed::kMatrices,
+             "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"),
+    wgmma("wgmma_tf32", Type::kTf32, "wgmma.mma_async.sync.aligned.m64n{}k8.f32.tf32.tf32"),
+    wgmma("wgmma_i8", Type::kI8, "wgmma.mma_async.sync.aligned.m64n{}k32.s32.s8.s8"),
     wgmma("wgmma_f16", Type::kF16, "wgmma.mma_async.sync.aligned.m64n{}k16.f32.f16.f16"),
     wgmma("wgmma_bf16", Type::kBf16, "wgmma.mma_async.sync.aligned.m64n{}k16.f32.bf16.bf16"),
 };
 
 inline constexpr const Instruction* kFma = kInstructions.data();
+inline constexpr const Instruction* kRotatedFma = &kInstructions[1];
 
 }  // namespace lora::ir

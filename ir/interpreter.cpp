@@ -1,66 +1,139 @@
 #include "ir/interpreter.hpp"
 
+#include "ir/portable/scale.hpp"
+#include "ir/speculation.hpp"
 #include "ir/support.hpp"
 
 namespace lora::ir {
 namespace {
 
-Bindings bind_sizes(const Program& program, const Inputs& inputs) {
-  Bindings sizes;
-  for (const std::string& name : program.inputs) {
-    require(inputs.contains(name), "the input {} is missing", name);
-    const auto bind = [&](const Expr& size, int64_t actual) {
-      if (!size.constant()) sizes.emplace(size.text(), actual);
-      require(size.evaluate(sizes) == actual, "{} has {} where {} is {}", name, actual, size,
-              size.evaluate(sizes));
-    };
-    bind(program.tensor(name).rows, inputs.at(name).rows);
-    bind(program.tensor(name).cols, inputs.at(name).cols);
-  }
-  return sizes;
-}
-
-/// `lhs + sign * rhs`, in the shape of `rhs`.
-Matrix combine(const Matrix& lhs, float sign, Matrix rhs) {
+/// `function` of each element of `lhs` and of `rhs`, in the shape of `rhs`.
+template <class Function>
+Matrix zip(const Matrix& lhs, Matrix rhs, Function function) {
   for (int64_t row = 0; row < rhs.rows; ++row) {
-    for (int64_t col = 0; col < rhs.cols; ++col) {
-      rhs(row, col) = lhs(row, col) + sign * rhs(row, col);
-    }
+    for (int64_t col = 0; col < rhs.cols; ++col)
+      rhs(row, col) = function(lhs(row, col), rhs(row, col));
   }
   return rhs;
 }
 
-void run(const Matmul& matmul, const Program& program, GlobalMemory& memory) {
-  const Tensor& result = program.tensor(matmul.result);
-  Matrix sum(result.rows.evaluate(memory.sizes()), result.cols.evaluate(memory.sizes()));
-  for (const Matmul::Term& term : matmul.terms) {
-    const Matrix lhs = rounded(matmul.precision, memory.read(term.lhs));
-    const Matrix rhs = rounded(matmul.precision, memory.read(term.rhs));
-    for (int64_t k = 0; k < lhs.cols; ++k) accumulate(*kFma, sum, lhs, rhs, k);
+Matrix plus(const Matrix& lhs, Matrix rhs) { return zip(lhs, std::move(rhs), std::plus()); }
+
+Matrix times(Matrix matrix, float factor) {
+  for (float& value : matrix.values) value *= factor;
+  return matrix;
+}
+
+class MatmulInterpreter {
+ public:
+  MatmulInterpreter(const Matmul& matmul, const Program& program, GlobalMemory& memory)
+      : matmul_(matmul),
+        program_(program),
+        memory_(memory),
+        zeros_(memory.whole(matmul.result).rows.extent, memory.whole(matmul.result).cols.extent),
+        squares_(zeros_) {}
+
+  void run() {
+    Matrix result = times(matmul_.order.empty() ? sum_by_term() : sum_by_position(),
+                          memory_.factor(matmul_.gain));
+    if (matmul_.addend) result = plus(memory_.read(*matmul_.addend), result);
+    if (matmul_.added) result = plus(add_term(zeros_, *matmul_.added, Type::kF32), result);
+    if (matmul_.estimate) {
+      const float gain = memory_.factor(deviation_gain(matmul_));
+      const Matrix risks = zip(result, squares_, [&](float value, float squares) {
+        return risk(value, std::sqrt(squares) * gain);
+      });
+      memory_.write(matmul_.estimate->risk,
+                    rounded(program_.tensor(matmul_.estimate->risk).type, risks));
+    }
+    if (matmul_.repair) {
+      const Selection selection{memory_.read(matmul_.repair->risk)};
+      const Matrix guess = memory_.read(matmul_.repair->guess);
+      selection.audit(result, guess);
+      result = selection.merge(result, guess);
+    }
+    memory_.write(matmul_.result, result);
   }
-  memory.write(result.name, matmul.addend ? combine(sum, 1, memory.read(*matmul.addend)) : sum);
+
+ private:
+  /// As the library does it, where the left operand is an input.
+  Matrix add_term(Matrix sum, const Matmul::Term& term, Type precision) const {
+    const bool of_input = contains(program_.inputs, term.lhs);
+    if (of_input && !memory_.order(term.lhs).rounds) precision = Type::kF32;
+    const auto slice =
+        static_cast<float>(program_.tensor(term.lhs).slice + program_.tensor(term.rhs).slice);
+    const Matrix lhs =
+        times(rounded(precision, memory_.read(term.lhs)), std::pow(kSliceBase, -slice));
+    const Matrix rhs = rounded(precision, memory_.read(term.rhs));
+    Matrix total = zeros_;
+    for (int64_t k = 0; k < lhs.cols; ++k) {
+      if (of_input && k > 0 && k % memory_.order(term.lhs).chain == 0)
+        total = plus(total, std::exchange(sum, zeros_));
+      accumulate(*kFma, sum, lhs, rhs, k);
+    }
+    return plus(total, sum);
+  }
+
+  Matrix sum_by_term() const {
+    Matrix sum = zeros_;
+    for (const Matmul::Term& term : matmul_.terms) sum = add_term(sum, term, matmul_.precision);
+    return sum;
+  }
+
+  Matrix sum_by_position() {
+    std::vector<std::pair<Matrix, Matrix>> operands;
+    for (const auto& [lhs, rhs] : matmul_.terms)
+      operands.emplace_back(memory_.read(lhs), memory_.read(rhs));
+    const Order& order = memory_.order(matmul_.order);
+    Matrix total = zeros_;
+    Matrix sum = zeros_;
+    Matrix partial = zeros_;
+    for (int done = 1; done <= order.tiles * Order::kTile; ++done) {
+      for (const auto& [lhs, rhs] : operands)
+        accumulate(*kFma, matmul_.estimate ? partial : sum, lhs, rhs, done - 1);
+      if (matmul_.estimate && done % matmul_.estimate->interval == 0) {
+        sum = plus(sum, partial);
+        squares_ = zip(squares_, plus(sum, std::exchange(partial, zeros_)),
+                       [](float squares, float ahead) { return squares + ahead * ahead; });
+      }
+      if (done % (order.chain_tiles * Order::kTile) == 0)
+        total = plus(total, std::exchange(sum, zeros_));
+    }
+    return plus(total, sum);
+  }
+
+  const Matmul& matmul_;
+  const Program& program_;
+  GlobalMemory& memory_;
+  Matrix zeros_, squares_;
+};
+
+void run(const Matmul& matmul, const Program& program, GlobalMemory& memory) {
+  MatmulInterpreter(matmul, program, memory).run();
 }
 
 void run(const Add& add, const Program& /*program*/, GlobalMemory& memory) {
-  memory.write(add.result, combine(memory.read(add.lhs), 1, memory.read(add.rhs)));
+  memory.write(add.result, plus(memory.read(add.lhs), memory.read(add.rhs)));
 }
 
 void run(const Transpose& transpose, const Program& /*program*/, GlobalMemory& memory) {
-  const Matrix source = memory.read(transpose.source);
-  Matrix result(source.cols, source.rows);
-  for (int64_t i = 0; i < source.rows; ++i) {
-    for (int64_t j = 0; j < source.cols; ++j) result(j, i) = source(i, j);
-  }
-  memory.write(transpose.result, result);
+  memory.write(transpose.result, transposed(memory.read(transpose.source)));
 }
 
 void run(const Split& split, const Program& program, GlobalMemory& memory) {
-  const Type type = program.tensor(split.pieces.front().tensor).type;
-  const Matrix source = memory.read(split.source);
-  const Matrix head = rounded(type, source);
-  const Matrix tail = rounded(type, combine(source, -1, head));
+  const Tensor& first = program.tensor(split.pieces.front().tensor);
+  const View tile = memory.whole(first.name);
+  const Matrix whole =
+      memory.read(source_view(program, split, tile.rows, tile.cols), memory.sizes());
+  const auto leftover = [&](const Matrix& value) {
+    return times(zip(value, rounded(first.type, value), std::minus()),
+                 is_integer(first.type) ? kSliceBase : 1);
+  };
+  const Matrix head = times(whole, memory.factor(split.gain()));
+  const Matrix middle = is_integer(first.type) ? leftover(head) : head;
+  const std::array parts{head, middle, leftover(middle), whole};
   for (const auto& [tensor, part] : split.pieces) {
-    memory.write(tensor, part == Split::Part::kHead ? head : tail);
+    memory.write(tensor, rounded(program.tensor(tensor).type, parts.at(static_cast<size_t>(part))));
   }
 }
 
@@ -70,9 +143,8 @@ void run(const Kernel& kernel, const Program& /*program*/, GlobalMemory& memory)
 
 }  // namespace
 
-Matrix interpret(const Program& program, const Inputs& inputs) {
-  GlobalMemory memory(program, bind_sizes(program, inputs));
-  for (const std::string& name : program.inputs) memory.write(name, inputs.at(name));
+Matrix interpret(const Program& program, const Inputs& inputs, const Orders& orders) {
+  GlobalMemory memory(program, inputs, orders);
   for (const Op& op : program.ops) {
     match(op.node, [&](const auto& node) { run(node, program, memory); });
   }

@@ -7,14 +7,13 @@
 
 namespace lora::ir {
 
-using Inputs = std::map<std::string, Matrix>;
-
 /// Runs a verified program, lowered or not, on the CPU with each instruction's rounding. An
-/// operation that is not a kernel sums as one chain of FMAs. Meant for sizes up to a few hundred.
+/// operation that is not a kernel sums as chains of FMAs, which for an input are those in `orders`.
+/// Meant for sizes up to a few hundred.
 ///
 /// Refuses a program that accesses memory out of bounds, reads what was not written or not yet
-/// waited for, or lacks a barrier.
-Matrix interpret(const Program& program, const Inputs& inputs);
+/// waited for, lacks a barrier, or fails its audit.
+Matrix interpret(const Program& program, const Inputs& inputs, const Orders& orders = {});
 
 void interpret(const Kernel& kernel, GlobalMemory& memory);
 

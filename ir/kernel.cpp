@@ -1,16 +1,17 @@
 #include "ir/kernel.hpp"
 
-#include "ir/support.hpp"
+#include "ir/walk.hpp"
 
 namespace lora::ir {
 namespace {
 
-std::vector<View> distinct_operands(const Mma& mma, View Mma::Product::*side) {
-  std::vector<View> views;
+template <class Part>
+std::vector<Part> distinct_operands(const Mma& mma, Part Mma::Product::*part) {
+  std::vector<Part> parts;
   for (const Mma::Product& product : mma.products) {
-    if (!contains(views, product.*side)) views.push_back(product.*side);
+    if (!contains(parts, product.*part)) parts.push_back(product.*part);
   }
-  return views;
+  return parts;
 }
 
 }  // namespace
@@ -25,15 +26,47 @@ int SharedTile::bytes() const {
   return (stages * rows * pitch_bytes() + kPattern - 1) / kPattern * kPattern;
 }
 
+int Kernel::launched_threads() const {
+  return threads() + (lends_registers ? kWarpgroupWarps : ring > 0 ? 1 : 0) * kWarpSize;
+}
+
 int Kernel::register_limit() const {
   // Each quarter of a multiprocessor has its own registers, for every fourth warp.
   const int warps = (resident * launched_threads() / kWarpSize + 3) / 4 * 4;
-  return std::min(kMaxThreadRegisters, kBlockRegisters / (warps * kWarpSize));
+  const int equal_share = std::min(kMaxThreadRegisters, kBlockRegisters / (warps * kWarpSize));
+  if (!lends_registers) return equal_share;
+  constexpr int kStep = 8;
+  const int lent = (equal_share / kStep * kStep - kProducerRegisters) * kWarpgroupWarps * kWarpSize;
+  return std::min(kMaxThreadRegisters, equal_share / kStep * kStep + lent / threads()) / kStep *
+         kStep;
+}
+
+int Kernel::selection_bytes() const {
+  return slots == 0 ? 0 : rows.extent * cols.extent / 8 + 16 + 2 * slots * threads();
+}
+
+int Kernel::survey_bytes() const {
+  int lines = 0;
+  for (const Survey* survey : find_all<Survey>(body))
+    lines = survey->columns ? rows.warps * cols.extent : cols.warps * rows.extent;
+  return lines * Survey::kBytesPerLine;
+}
+
+int Kernel::staging_bytes() const {
+  const bool stages =
+      any_of(find_all<Store>(body), [](const Store* store) { return store->staged; });
+  return stages ? rows.warps * cols.warps * rows.spread.lanes * Store::kStagedPitch *
+                      ir::bytes(Type::kF32)
+                : 0;
+}
+
+int Kernel::ring_bytes() const {
+  constexpr int kBarrierBytes = 8;
+  return 2 * ring * kBarrierBytes;
 }
 
 int Kernel::shared_bytes() const {
-  constexpr int kBarrierBytes = 8;
-  int total = 2 * ring * kBarrierBytes;
+  int total = survey_bytes() + staging_bytes() + ring_bytes() + selection_bytes();
   for (const SharedTile& tile : shared) total += tile.bytes();
   return total;
 }
@@ -48,6 +81,10 @@ std::vector<View> left_operands(const Mma& mma) {
 
 std::vector<View> right_operands(const Mma& mma) {
   return distinct_operands(mma, &Mma::Product::rhs);
+}
+
+std::vector<std::string> accumulators(const Mma& mma) {
+  return distinct_operands(mma, &Mma::Product::to);
 }
 
 }  // namespace lora::ir

@@ -26,6 +26,7 @@ struct Axis {
 struct RegisterTile {
   std::string name;
   Type type = Type::kF32;
+  bool parked = false;  ///< Seldom used, so it is kept in local memory instead.
 };
 
 /// `stages` row-major tiles in shared memory.
@@ -40,6 +41,8 @@ struct SharedTile {
   /// The tile is cut into panels of at most 128 bytes a row, and each row's 16-byte chunks are
   /// permuted by the row's index.
   bool swizzled = false;
+  bool by_columns =
+      false;  ///< It holds the transpose of its views; `rows` and `cols` are as stored.
 
   int pitch_bytes() const { return cols * ir::bytes(type) + padding; }
   bool plain() const { return padding == 0 && !swizzled; }
@@ -56,6 +59,9 @@ struct Interval {
   Expr start;
   int extent = 1;
   bool clipped = false;
+  /// If it names an input, the indices are positions in the library's order for that input's
+  /// product.
+  std::string order{};
 
   bool operator==(const Interval&) const = default;
 };
@@ -69,18 +75,36 @@ struct View {
   bool operator==(const View&) const = default;
 };
 
+inline View transposed(View view) {
+  std::swap(view.rows, view.cols);
+  return view;
+}
+
+/// A constant, times and over the scales of some inputs.
+struct Gain {
+  float constant = 1;
+  std::vector<std::string> times{}, over{};
+
+  bool operator==(const Gain&) const = default;
+};
+
 /// From a tensor to registers. Here and below, `vector` is the elements of one access.
 struct Load {
   std::string to;
   View from;
   int vector = 1;
+  bool transposes = false;
 };
 
 /// From registers to a tensor.
 struct Store {
+  /// Each warp stages this many columns of eight rows at once, in rows of this pitch.
+  static constexpr int kStagedCols = 32, kStagedPitch = 40;
+
   View to;
   std::string from;
   int vector = 1;
+  bool staged = false;  ///< It goes through shared memory, so that a warp writes along rows.
 };
 
 /// From a tensor to shared memory, by all threads together. Other threads see it after a Barrier.
@@ -91,30 +115,57 @@ struct Copy {
   View to, from;
   int vector = 1;
   Kind kind = Kind::kPlain;
+  bool multicast = false;  ///< The blocks of a cluster all want it, so each fetches a part for all.
 };
 
-/// Elementwise arithmetic on register tiles, in f32, rounded to the type of `to`.
+/// Elementwise arithmetic on register tiles, in f32, times `gain`, rounded to the type of `to`.
 struct Compute {
-  enum class Function { kZero, kConvert, kAdd, kSubtract };
+  enum class Function {
+    kZero,
+    kConvert,
+    kAdd,
+    kSubtract,
+    kAddSquare,  ///< a + b * b
+    kRisk,       ///< Of the value a, whose error has the deviation `gain` * sqrt(b).
+  };
 
   std::string to;
   Function function = Function::kZero;
   std::vector<std::string> operands{};
+  Gain gain{};
 };
 
-/// Adds products to a register tile: for each step along k in order, each product in order.
+/// Adds products to register tiles: for each step along k in order, each product in order.
 struct Mma {
   struct Product {
+    std::string to;
     View lhs, rhs;
   };
 
-  std::string to;
   std::vector<Product> products;
   Type precision = Type::kF32;  ///< Operands are rounded to it first.
   const Instruction* instruction = kFma;
   int vector = 1;  ///< For the right operands, when threads load their own.
+  /// If it names an input, this is an FMA product in f32 at shapes where the library's of it is.
+  std::string unless_unrounded{};
+  bool apart = false;  ///< The products are summed from zero, and that sum is then added.
 
   int depth() const { return products.front().lhs.cols.extent; }
+};
+
+/// Hands the guard the moments of each line of a tile that was loaded from an input.
+struct Survey {
+  static constexpr int kBytesPerLine = 16;
+
+  std::string tile;
+  View from;
+  bool columns = false;  ///< Whether the lines are its columns.
+};
+
+/// Compares recomputed outputs with the guesses that they replace.
+struct Audit {
+  std::string tile;
+  View guess, risk;
 };
 
 struct Let {
@@ -134,16 +185,18 @@ struct Wait {
 
 struct Loop;
 struct If;
+struct Every;
+struct Select;
 struct Produce;
 struct Consume;
-using Statement = std::variant<Load, Store, Copy, Compute, Mma, Let, Barrier, Commit, Wait, Loop,
-                               If, Produce, Consume>;
+using Statement = std::variant<Load, Store, Copy, Compute, Mma, Survey, Audit, Let, Barrier, Commit,
+                               Wait, Loop, If, Every, Select, Produce, Consume>;
 using Body = std::vector<Statement>;
 
 /// Counts `name` from zero up to `extent`, in order or across the grid. A persistent loop is dealt
 /// round to as many blocks as the card has multiprocessors.
 struct Loop {
-  enum class Binding { kSerial, kBlockX, kBlockY, kPersistent };
+  enum class Binding { kSerial, kBlockX, kBlockY, kPersistent, kCluster };
 
   std::string name;
   Expr extent;
@@ -157,8 +210,28 @@ struct If {
   Body body;
 };
 
+/// Runs its body in the last of every `period` iterations of the enclosing `loop`.
+struct Every {
+  std::string loop;
+  Expr period;
+  Body body;
+};
+
+/// Runs its body on only those elements of the tile that are doubtful or due for the audit. They
+/// are dealt to the threads in as many passes as it takes.
+struct Select {
+  View risk;
+  Body body;
+};
+
 /// The variable that holds the ring's current stage, inside a Produce or a Consume.
 inline constexpr const char* kSlot = "slot";
+
+/// The variable that holds how many the card has.
+inline constexpr const char* kMultiprocessors = "multiprocessors";
+
+/// The variable of a loop across a cluster.
+inline constexpr const char* kRank = "rank";
 
 /// Copies by an extra warp into the next stage of the kernel's ring, once that is free. The warp
 /// runs the enclosing loops by itself, as far ahead of the others as the ring allows.
@@ -171,6 +244,9 @@ struct Consume {
   Body body;
 };
 
+/// What each thread of a producer keeps when it lends its registers.
+inline constexpr int kProducerRegisters = 40;
+
 struct Kernel {
   Axis rows, cols;
   std::vector<RegisterTile> registers{};
@@ -179,12 +255,23 @@ struct Kernel {
   int ring = 0;  ///< Its stages, if there is a producer warp.
 
   int resident = 1;  ///< How many blocks must have their registers on one multiprocessor.
+  int cluster = 1;   ///< Blocks that run side by side and share copies.
+  int slots = 0;     ///< The elements that a thread has in one pass of a Select, if there is one.
+  bool staggered = false;        ///< Groups of four warps take turns to issue their products.
+  bool lends_registers = false;  ///< The producer is four warps, which give up most of theirs.
 
   /// Without the producer.
   int threads() const { return rows.warps * cols.warps * kWarpSize; }
-  int launched_threads() const { return threads() + (ring > 0 ? kWarpSize : 0); }
-  int elements_per_thread() const { return rows.per_thread() * cols.per_thread(); }
+  int launched_threads() const;
+  int elements_per_thread() const {
+    return slots > 0 ? slots : rows.per_thread() * cols.per_thread();
+  }
   int register_limit() const;
+  /// What a Select keeps in shared memory: a bit for each element, a count, and one pass's list.
+  int selection_bytes() const;
+  int survey_bytes() const;
+  int staging_bytes() const;
+  int ring_bytes() const;
   int shared_bytes() const;
   bool is_shared(const View& view) const;
 };
@@ -192,5 +279,6 @@ struct Kernel {
 /// The distinct left and right operands of `mma`, in order of first use.
 std::vector<View> left_operands(const Mma& mma);
 std::vector<View> right_operands(const Mma& mma);
+std::vector<std::string> accumulators(const Mma& mma);
 
 }  // namespace lora::ir

@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "ir/interpreter.hpp"
+#include "ir/speculation.hpp"
 #include "ir/support.hpp"
 
 namespace lora::ir {
@@ -24,6 +25,18 @@ struct Block {
   std::deque<std::vector<Stage*>> produced;  ///< Not yet consumed.
   int64_t consumed = 0;
 };
+
+float evaluate(Compute::Function function, float a, float b, float gain) {
+  switch (function) {
+    case Compute::Function::kZero: return 0;
+    case Compute::Function::kConvert: return a * gain;
+    case Compute::Function::kAdd: return (a + b) * gain;
+    case Compute::Function::kSubtract: return (a - b) * gain;
+    case Compute::Function::kAddSquare: return (a + b * b) * gain;
+    case Compute::Function::kRisk: return risk(a, std::sqrt(b) * gain);
+  }
+  throw std::logic_error("unknown function");
+}
 
 class KernelInterpreter {
  public:
@@ -70,8 +83,33 @@ class KernelInterpreter {
     return values;
   }
 
-  void run(const Load& load) { block_.registers[load.to] = read(load.from); }
-  void run(const Store& store) { memory_.write(store.to, bindings_, registers(store.from)); }
+  void run(const Load& load) {
+    block_.registers[load.to] = load.transposes ? transposed(read(load.from)) : read(load.from);
+  }
+
+  void run(const Store& store) {
+    const Matrix& values = registers(store.from);
+    memory_.write(store.to, bindings_,
+                  selection_ ? selection_->merge(values, read(store.to)) : values);
+  }
+
+  // The guard is not interpreted.
+  void run(const Survey& survey) { registers(survey.tile); }
+
+  void run(const Audit& audit) {
+    selection_.value().audit(registers(audit.tile), read(audit.guess));
+  }
+
+  void run(const Select& select) {
+    selection_ = Selection{read(select.risk), select.risk.rows.start.evaluate(bindings_),
+                           select.risk.cols.start.evaluate(bindings_)};
+    run(select.body);
+    selection_.reset();
+  }
+
+  void run(const Every& every) {
+    if ((bindings_.at(every.loop) + 1) % every.period.evaluate(bindings_) == 0) run(every.body);
+  }
 
   void run(const Copy& copy) {
     Stage& stage = stage_of(copy.to);
@@ -84,26 +122,37 @@ class KernelInterpreter {
 
   void run(const Compute& compute) {
     Matrix result(kernel_.rows.extent, kernel_.cols.extent);
-    if (!compute.operands.empty()) result = registers(compute.operands.front());
-    if (compute.operands.size() == 2) {
-      const float sign = compute.function == Compute::Function::kSubtract ? -1 : 1;
-      const Matrix& other = registers(compute.operands.back());
-      for (size_t i = 0; i < result.values.size(); ++i) result.values[i] += sign * other.values[i];
+    if (!compute.operands.empty()) {
+      const Matrix& first = registers(compute.operands.front());
+      const Matrix& last = registers(compute.operands.back());
+      const float gain = memory_.factor(compute.gain);
+      std::transform(first.values.begin(), first.values.end(), last.values.begin(),
+                     result.values.begin(),
+                     [&](float a, float b) { return evaluate(compute.function, a, b, gain); });
     }
     const Type type = named(kernel_.registers, compute.to, "register tile").type;
     block_.registers[compute.to] = rounded(type, std::move(result));
   }
 
   void run(const Mma& mma) {
-    std::vector<std::pair<Matrix, Matrix>> products;
-    for (const auto& [lhs, rhs] : mma.products) {
-      products.emplace_back(rounded(mma.precision, read(lhs)), rounded(mma.precision, read(rhs)));
+    const bool rounds = mma.unless_unrounded.empty() || memory_.order(mma.unless_unrounded).rounds;
+    const Type precision = rounds ? mma.precision : Type::kF32;
+    const Instruction& instruction = rounds ? *mma.instruction : *kFma;
+    std::vector<std::pair<Matrix, Matrix>> operands;
+    for (const auto& [to, lhs, rhs] : mma.products) {
+      registers(to);
+      operands.emplace_back(rounded(precision, read(lhs)), rounded(precision, read(rhs)));
     }
-    Matrix sum = registers(mma.to);
-    for (int k = 0; k < mma.depth(); k += mma.instruction->k) {
-      for (const auto& [lhs, rhs] : products) accumulate(*mma.instruction, sum, lhs, rhs, k);
+    Matrix& total = block_.registers[mma.products.front().to];
+    const Matrix before =
+        mma.apart ? std::exchange(total, Matrix(total.rows, total.cols)) : Matrix();
+    for (int k = 0; k < mma.depth(); k += instruction.k) {
+      for (size_t index = 0; index < operands.size(); ++index) {
+        const auto& [lhs, rhs] = operands[index];
+        accumulate(instruction, block_.registers[mma.products[index].to], lhs, rhs, k);
+      }
     }
-    block_.registers[mma.to] = std::move(sum);
+    for (size_t i = 0; i < before.values.size(); ++i) total.values[i] += before.values[i];
   }
 
   void run(const Let& let) { bindings_[let.name] = let.value.evaluate(bindings_); }
@@ -152,10 +201,15 @@ class KernelInterpreter {
   void run(const Loop& loop) {
     const int64_t extent = loop.extent.evaluate(bindings_);
     for (int64_t index = 0; index < extent; ++index) {
-      if (loop.binding == Loop::Binding::kBlockX || loop.binding == Loop::Binding::kBlockY)
+      if (loop.binding == Loop::Binding::kBlockX || loop.binding == Loop::Binding::kBlockY) {
         block_ = {};
+        partners_.clear();
+      }
       bindings_[loop.name] = index;
+      const bool is_partner = loop.binding == Loop::Binding::kCluster && index > 0;
+      if (is_partner) std::swap(block_, partners_[index]);
       run(loop.body);
+      if (is_partner) std::swap(block_, partners_[index]);
     }
   }
 
@@ -163,6 +217,8 @@ class KernelInterpreter {
   GlobalMemory& memory_;
   Bindings bindings_;
   Block block_;
+  std::map<int64_t, Block> partners_;  ///< The other blocks of a cluster, by rank.
+  std::optional<Selection> selection_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "ir/library_order.hpp"
 #include "ir/verifier.hpp"
 #include "ir/walk.hpp"
 
@@ -10,13 +11,16 @@ namespace {
 constexpr int kMaxElementsPerThread = 128;
 constexpr int kLeastRegisters = 32;
 constexpr int kMaxBoxRows = 256;
+/// A selected element is named by two bytes.
+constexpr int kMaxSelectedSide = 256;
 
 class KernelVerifier {
  public:
   KernelVerifier(const Kernel& kernel, const Program& program)
       : kernel_(kernel), program_(program) {}
 
-  void check_resources(const Target& target) const {
+  void check_layout() const {
+    if (kernel_.slots > 0) return check_selection();
     for (const Axis& axis : {kernel_.rows, kernel_.cols}) {
       require(axis.extent % (axis.warps * axis.spread.period()) == 0,
               "{} elements do not divide among {} warps of {} lanes with {} each", axis.extent,
@@ -24,6 +28,9 @@ class KernelVerifier {
     }
     require(kernel_.rows.spread.lanes * kernel_.cols.spread.lanes == kWarpSize,
             "the layout does not use each lane once");
+  }
+
+  void check_resources(const Target& target) const {
     require(kernel_.launched_threads() <= kMaxThreads, "needs {} threads; a block has at most {}",
             kernel_.launched_threads(), kMaxThreads);
     require(kernel_.elements_per_thread() <= kMaxElementsPerThread,
@@ -38,6 +45,11 @@ class KernelVerifier {
             target.shared_bytes);
     require(kernel_.ring == 0 || target.warpgroups, "{} has no tensor memory accelerator",
             target.name);
+    require(!kernel_.lends_registers ||
+                (kernel_.threads() % (kWarpgroupWarps * kWarpSize) == 0 &&
+                 kernel_.threads() > kWarpgroupWarps * kWarpSize && kernel_.resident == 1),
+            "registers are lent to two or more groups of {} warps, in one resident block",
+            kWarpgroupWarps);
     for (const SharedTile& tile : kernel_.shared) {
       require(!tile.swizzled || tile.can_be_swizzled(),
               "rows of {} take {} bytes; a swizzle needs 32, 64 or a multiple of 128", tile.name,
@@ -67,6 +79,20 @@ class KernelVerifier {
   }
 
  private:
+  void check_selection() const {
+    require(kernel_.rows.extent <= kMaxSelectedSide && kernel_.cols.extent <= kMaxSelectedSide &&
+                kernel_.cols.extent % kPieceAlignment == 0,
+            "a selection takes a tile of at most {0} x {0}, whose width is a multiple of {1}",
+            kMaxSelectedSide, kPieceAlignment);
+  }
+
+  bool by_columns(const View& view) const { return is_by_columns(program_, kernel_, view); }
+
+  /// How many elements that are adjacent in the view's memory one thread has.
+  int run_in(const View& view) const {
+    return (by_columns(view) ? kernel_.rows : kernel_.cols).spread.run;
+  }
+
   Type register_type(const std::string& name) const {
     return named(kernel_.registers, name, "register tile").type;
   }
@@ -84,18 +110,34 @@ class KernelVerifier {
             tile, view.buffer);
     require(view.rows.extent == kernel_.rows.extent && view.cols.extent == kernel_.cols.extent,
             "the view of {} does not have the shape of {}", view.buffer, tile);
-    check_vector(view, vector, kernel_.cols.spread.run);
+    check_vector(view, vector, run_in(view));
   }
 
-  void check(const Load& load) const { check_transfer(load.to, load.from, load.vector); }
-  void check(const Store& store) const { check_transfer(store.from, store.to, store.vector); }
+  void check(const Load& load) const {
+    check_transfer(load.to, load.transposes ? transposed(load.from) : load.from, load.vector);
+    require(!load.transposes || load.vector == 1, "{} is transposed an element at a time",
+            load.from.buffer);
+  }
+
+  void check(const Store& store) const {
+    check_transfer(store.from, store.to, store.vector);
+    require(!store.staged ||
+                (kernel_.rows.spread == kAcrossQuads && kernel_.cols.spread == within_quad(2) &&
+                 kernel_.cols.per_warp() % Store::kStagedCols == 0 && !by_columns(store.to)),
+            "a staged store needs the tensor cores' layout, a multiple of {} columns for each "
+            "warp, and a tensor in rows",
+            Store::kStagedCols);
+  }
 
   void check(const Copy& copy) const {
     const SharedTile& tile = named(kernel_.shared, copy.to.buffer, "shared tile");
     require(tile.type == program_.tensor(copy.from.buffer).type, "{} and {} differ in type",
             tile.name, copy.from.buffer);
-    require(copy.to.rows == Interval{0, tile.rows} && copy.to.cols == Interval{0, tile.cols} &&
-                copy.from.rows.extent == tile.rows && copy.from.cols.extent == tile.cols,
+    const View to = as_stored(program_, kernel_, copy.to);
+    const View from = as_stored(program_, kernel_, copy.from);
+    require(to.rows == Interval{0, tile.rows} && to.cols == Interval{0, tile.cols} &&
+                from.rows.extent == tile.rows && from.cols.extent == tile.cols &&
+                by_columns(to) == by_columns(from),
             "the copy from {} does not fill {}", copy.from.buffer, tile.name);
     check_vector(copy.from, copy.vector, tile.cols);
     const int aligned = known_alignment(program_, program_.tensor(copy.from.buffer));
@@ -105,13 +147,17 @@ class KernelVerifier {
     if (copy.kind != Copy::Kind::kBulk) return;
     require(aligned * bytes(tile.type) == kMaxAccessBytes,
             "the rows of {} need not start on {} bytes", copy.from.buffer, kMaxAccessBytes);
-    require(tile.swizzled && tile.rows % 8 == 0 && tile.rows <= kMaxBoxRows,
+    require(!copy.multicast || tile.rows % (8 * kernel_.cluster) == 0,
+            "the {} rows of {} do not divide among {} blocks in eights", tile.rows, tile.name,
+            kernel_.cluster);
+    const bool one_panel = tile.plain() && tile.cols == tile.panel_cols();
+    require((tile.swizzled || one_panel) && tile.rows % 8 == 0 && tile.rows <= kMaxBoxRows,
             "a bulk copy fills a swizzled tile of 8 to {} rows in eights; {} has {}", kMaxBoxRows,
             tile.name, tile.rows);
   }
 
   void check(const Compute& compute) const {
-    constexpr std::array<size_t, 4> kArity{0, 1, 2, 2};
+    constexpr std::array<size_t, 6> kArity{0, 1, 2, 2, 2, 2};
     require(compute.operands.size() == kArity.at(static_cast<size_t>(compute.function)),
             "{} is computed from the wrong number of operands", compute.to);
     register_type(compute.to);
@@ -119,21 +165,45 @@ class KernelVerifier {
   }
 
   void check(const Mma& mma) const {
-    require(register_type(mma.to) == Type::kF32, "the accumulator {} is not f32", mma.to);
-    require(!mma.products.empty(), "nothing is added to {}", mma.to);
-    for (const auto& [lhs, rhs] : mma.products) {
+    require(!mma.products.empty(), "a product has no operands");
+    for (const auto& [to, lhs, rhs] : mma.products) {
+      require(register_type(to) == sum_type(mma.precision), "the accumulator {} is not {}", to,
+              name(sum_type(mma.precision)));
+      require(!mma.instruction->needs_rhs_by_columns() || by_columns(rhs),
+              "{} needs {} stored by columns", mma.instruction->name, rhs.buffer);
       require(lhs.rows.extent == kernel_.rows.extent && rhs.cols.extent == kernel_.cols.extent &&
                   lhs.cols.extent == mma.depth() && rhs.rows.extent == mma.depth(),
-              "{} @ {} does not have the shape of {}", lhs.buffer, rhs.buffer, mma.to);
-      check_vector(rhs, mma.vector, kernel_.cols.spread.run);
+              "{} @ {} does not have the shape of {}", lhs.buffer, rhs.buffer, to);
+      check_vector(rhs, mma.vector, by_columns(rhs) ? 1 : kernel_.cols.spread.run);
     }
     if (mma.instruction->on_tensor_cores()) check_tensor_cores(mma, *mma.instruction);
+    require(!mma.apart || (kernel_.slots == 0 && mma.instruction->feed != Feed::kDescriptors),
+            "{} cannot sum a few columns at a time here", mma.instruction->name);
+    if (mma.instruction == kRotatedFma) check_rotation(mma);
+  }
+
+  void check_rotation(const Mma& mma) const {
+    for (const auto& [to, lhs, rhs] : mma.products) {
+      for (const View& view : {lhs, rhs}) {
+        const SharedTile* tile = find_named(kernel_.shared, view.buffer);
+        require(tile != nullptr && tile->plain() && tile->type == Type::kF32 &&
+                    tile->cols == mma.depth() && (tile->cols == 16 || tile->cols == 32),
+                "{} needs plain shared tiles of f32, 16 or 32 steps deep", mma.instruction->name);
+      }
+    }
+  }
+
+  void check(const Survey& survey) const {
+    register_type(survey.tile);
+    require(contains(program_.inputs, survey.from.buffer), "{} is not an input",
+            survey.from.buffer);
   }
 
   void check_tensor_cores(const Mma& mma, const Instruction& instruction) const {
     require(instruction.operands == mma.precision, "{} cannot take a product in {}",
             instruction.name, name(mma.precision));
-    for (const auto& [lhs, rhs] : mma.products) {
+    require(kernel_.slots == 0, "{} computes whole tiles, not a selection", instruction.name);
+    for (const auto& [to, lhs, rhs] : mma.products) {
       require(kernel_.is_shared(lhs) && kernel_.is_shared(rhs),
               "{} needs its operands in shared memory", instruction.name);
     }
@@ -166,9 +236,11 @@ class KernelVerifier {
 
 void verify(const Kernel& kernel, const Program& program, const Target& target) {
   const KernelVerifier verifier(kernel, program);
+  verifier.check_layout();
   verifier.check_resources(target);
-  const std::vector<std::string> sizes = program.sizes();
-  verifier.check_body(kernel.body, {sizes.begin(), sizes.end()});
+  std::set<std::string> scope;
+  for (const auto& [size, value] : uniform_sizes(program, 1)) scope.insert(size);
+  verifier.check_body(kernel.body, std::move(scope));
 }
 
 }  // namespace lora::ir

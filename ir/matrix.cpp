@@ -14,6 +14,14 @@ float toward_zero(double value) {
 
 }  // namespace
 
+Matrix transposed(const Matrix& matrix) {
+  Matrix result(matrix.cols, matrix.rows);
+  for (int64_t i = 0; i < matrix.rows; ++i) {
+    for (int64_t j = 0; j < matrix.cols; ++j) result(j, i) = matrix(i, j);
+  }
+  return result;
+}
+
 Matrix rounded(Type type, Matrix matrix) {
   for (float& value : matrix.values) value = round_to(type, value);
   return matrix;
@@ -31,7 +39,7 @@ void accumulate(const Instruction& instruction, Matrix& sum, const Matrix& lhs, 
       for (int64_t k = first; k < first + instruction.k; ++k) {
         exact += static_cast<double>(lhs(row, k)) * rhs(k, col);
       }
-      sum(row, col) = toward_zero(exact);
+      sum(row, col) = toward_zero(exact);  // Sums of integers are exact at the sizes interpreted.
     }
   }
 }

@@ -22,6 +22,7 @@ struct Matrix {
   std::vector<float> values;
 };
 
+Matrix transposed(const Matrix& matrix);
 Matrix rounded(Type type, Matrix matrix);
 
 /// Adds to `sum` what one issue of `instruction` adds: the product of `lhs` and `rhs` over

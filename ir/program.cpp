@@ -1,5 +1,6 @@
 #include "ir/program.hpp"
 
+#include "ir/library_order.hpp"
 #include "ir/walk.hpp"
 
 namespace lora::ir {
@@ -17,6 +18,10 @@ const Tensor& Program::tensor(std::string_view name) const {
 Tensor& Program::tensor(std::string_view name) { return named(tensors, name, "tensor"); }
 const Op& Program::op(std::string_view name) const { return named(ops, name, "operation"); }
 Op& Program::op(std::string_view name) { return named(ops, name, "operation"); }
+
+size_t Program::input_index(const std::string& input) const {
+  return static_cast<size_t>(std::find(inputs.begin(), inputs.end(), input) - inputs.begin());
+}
 
 std::string Program::declare(Tensor tensor) {
   tensor.name = fresh_name(tensor.name, [&](const std::string& name) {
@@ -49,6 +54,8 @@ std::vector<std::string> reads(const Op& op) {
           add_once(names, rhs);
         }
         if (matmul.addend) add_once(names, *matmul.addend);
+        if (matmul.added) names.insert(names.end(), {matmul.added->lhs, matmul.added->rhs});
+        if (matmul.repair) names.insert(names.end(), {matmul.repair->guess, matmul.repair->risk});
       },
       [&](const Add& add) {
         add_once(names, add.lhs);
@@ -77,6 +84,10 @@ std::vector<std::string> writes(const Op& op) {
       [&](const Kernel& kernel) {
         for (const Store* store : find_all<Store>(kernel.body)) add_once(names, store->to.buffer);
       },
+      [&](const Matmul& matmul) {
+        names.push_back(matmul.result);
+        if (matmul.estimate) names.push_back(matmul.estimate->risk);
+      },
       [&](const auto& node) { add_once(names, node.result); });
   return names;
 }
@@ -102,6 +113,55 @@ bool is_main_product(const Program& program, const Op& op) {
   return !result.rows.constant() && !result.cols.constant() && has_long_sum(program, op);
 }
 
+View source_view(const Program& program, const Split& split, Interval rows, Interval cols) {
+  const auto fit = [&](Interval& interval, const Expr& source, const Expr& piece) {
+    interval.clipped |= source != piece;
+    if (piece == ordered_length(split.order)) interval.order = split.order;
+  };
+  const Tensor& source = program.tensor(split.source);
+  const Tensor& piece = program.tensor(split.pieces.front().tensor);
+  fit(rows, source.rows, piece.rows);
+  fit(cols, source.cols, piece.cols);
+  return {source.name, std::move(rows), std::move(cols)};
+}
+
+bool starts_ahead(const Program& program) {
+  const Op& first = program.ops.front();
+  return program.guard && first.stream == 0 && !first.in_library && !has_long_sum(program, first);
+}
+
+bool is_repair(const Op& op) {
+  return match(
+      op.node, [](const Matmul& matmul) { return matmul.repair.has_value(); },
+      [](const Kernel& kernel) { return kernel.slots > 0; }, [](const auto&) { return false; });
+}
+
+bool has_producer(const Op& op) {
+  const auto* kernel = std::get_if<Kernel>(&op.node);
+  return kernel != nullptr && kernel->ring > 0;
+}
+
+std::vector<const Survey*> surveys_of(const Op& op) {
+  const auto* kernel = std::get_if<Kernel>(&op.node);
+  return kernel != nullptr ? find_all<Survey>(kernel->body) : std::vector<const Survey*>{};
+}
+
+bool follows_library_order(const Program& program) {
+  return any_of(program.tensors, [&](const Tensor& tensor) {
+    return any_of(program.inputs,
+                  [&](const std::string& input) { return tensor.cols == ordered_length(input); });
+  });
+}
+
+bool is_by_columns(const Program& program, const Kernel& kernel, const View& view) {
+  const SharedTile* tile = find_named(kernel.shared, view.buffer);
+  return tile != nullptr ? tile->by_columns : program.tensor(view.buffer).by_columns;
+}
+
+View as_stored(const Program& program, const Kernel& kernel, const View& view) {
+  return is_by_columns(program, kernel, view) ? transposed(view) : view;
+}
+
 Type type_of(const Program& program, const Kernel& kernel, const View& view) {
   const SharedTile* tile = find_named(kernel.shared, view.buffer);
   return tile != nullptr ? tile->type : program.tensor(view.buffer).type;
@@ -111,8 +171,8 @@ int known_alignment(const Program& program, const Tensor& tensor) {
   int alignment = tensor.window ? known_alignment(program, program.tensor(tensor.window->parent))
                                 : kMaxAccessBytes / bytes(tensor.type);
   const Expr offset = tensor.window ? tensor.window->col : 0;
-  while (!tensor.cols.is_multiple_of(alignment) || !offset.is_multiple_of(alignment))
-    alignment /= 2;
+  const Expr& length = tensor.by_columns ? tensor.rows : tensor.cols;
+  while (!length.is_multiple_of(alignment) || !offset.is_multiple_of(alignment)) alignment /= 2;
   return alignment;
 }
 

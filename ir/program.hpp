@@ -16,25 +16,47 @@ struct Window {
   Expr row = 0, col = 0;
 };
 
-/// A row-major matrix in global memory.
+/// A matrix in global memory.
 struct Tensor {
   std::string name;
   Type type = Type::kF32;
   Expr rows, cols;
   std::optional<Window> window{};
+  bool by_columns = false;  ///< Whether its columns are contiguous, and not its rows.
+  int slice = 0;            ///< An integer piece counts in units of kSliceBase to the minus this.
 };
 
-/// A sum of products, to which `addend` is added last. Right operands may have zero columns
-/// beyond the result's.
+/// A sum of products, times `gain`, to which `addend` or the product `added` is added last. Right
+/// operands may have zero columns beyond the result's.
 struct Matmul {
   struct Term {
     std::string lhs, rhs;
+  };
+
+  /// Also writes the risk that each output is outside the tolerance, from a look at its partial sum
+  /// every `interval` terms.
+  struct Estimate {
+    std::string risk;
+    int interval = 1;
+  };
+
+  /// Computes only the outputs that `risk` selects, and keeps the others from `guess`.
+  struct Repair {
+    std::string guess, risk;
   };
 
   std::string result;
   std::vector<Term> terms;
   Type precision = Type::kF32;  ///< Operands are rounded to it first.
   std::optional<std::string> addend{};
+  std::optional<Term> added{};
+  Gain gain{};
+  std::string order{};  ///< If it names an input, it sums in the library's chains for that input.
+  std::optional<Estimate> estimate{};
+  std::optional<Repair> repair{};
+
+  /// Whether it is no more than its terms and its addend, as the library can compute it.
+  bool plain() const { return !added && gain == Gain{} && order.empty() && precision != Type::kI8; }
 };
 
 struct Add {
@@ -45,11 +67,16 @@ struct Transpose {
   std::string result, source;
 };
 
-/// Writes `source` in a narrower type: its head is the nearest value, its tail the nearest to
-/// what that leaves. The pieces have one shape; where it is larger than the source's they hold
-/// zeros.
+/// Writes `source` in a narrower type: its head is the nearest value, its tail the nearest to what
+/// that leaves. Integers have a middle between them. The pieces have one shape; where it is larger
+/// than the source's they hold zeros.
 struct Split {
-  enum class Part { kHead, kTail };
+  enum class Part {
+    kHead,
+    kMiddle,
+    kTail,
+    kWhole,  ///< The source itself, unscaled.
+  };
   struct Piece {
     std::string tensor;
     Part part;
@@ -57,6 +84,10 @@ struct Split {
 
   std::string source;
   std::vector<Piece> pieces;
+  bool scaled = false;  ///< The source is an input, and is first multiplied by its scale.
+  std::string order{};  ///< If it names an input, the summed dimension is laid out in its order.
+
+  Gain gain() const { return scaled ? Gain{.times = {source}} : Gain{}; }
 };
 
 /// Pieces are padded to a multiple of this, so that their rows are aligned whatever the sizes.
@@ -85,7 +116,16 @@ using Formula = std::vector<Chain>;
 /// Marks a program whose rounding differs from the reference's. It may run only on inputs that
 /// are shown, call by call, to keep the difference within the tolerance.
 struct Guard {
-  std::vector<Formula> in_f16_range;  ///< Values that must neither overflow nor fade in f16.
+  struct Scale {
+    std::string name;  ///< Of the input.
+    Type type;
+  };
+
+  /// Whether it repairs the outputs that differ too much, so that large inputs are no obstacle.
+  bool speculates = false;
+  bool rounds_freely = false;
+  std::vector<Formula> in_f16_range{};  ///< Values that must neither overflow nor fade in f16.
+  std::vector<Scale> scales{};
 };
 
 /// A value: transformations copy it, and never change one that others hold.
@@ -101,6 +141,8 @@ struct Program {
   const Op& op(std::string_view name) const;
   Op& op(std::string_view name);
 
+  size_t input_index(const std::string& input) const;
+
   /// Adds a tensor, renamed if its name is taken, and returns its name.
   std::string declare(Tensor tensor);
 
@@ -109,6 +151,9 @@ struct Program {
 
   /// Whether every operation is lowered, so that code can be generated.
   bool lowered() const;
+
+  bool rounds_freely() const { return guard && guard->rounds_freely; }
+  bool speculates() const { return guard && guard->speculates; }
 };
 
 /// The tensors that an operation names, in order and without repeats.
@@ -121,10 +166,29 @@ bool has_long_sum(const Program& program, const Op& op);
 /// Whether it has a long sum and a result that is symbolic both ways, so that its cost dominates.
 bool is_main_product(const Program& program, const Op& op);
 
+/// The part of the source that a rectangle of the pieces is made from.
+View source_view(const Program& program, const Split& split, Interval rows, Interval cols);
+
+/// Whether the first operation starts before the guard has glanced at the inputs. It must be a
+/// kernel that is cheap to waste, on the caller's stream.
+bool starts_ahead(const Program& program);
+
+bool is_repair(const Op& op);
+bool has_producer(const Op& op);
+std::vector<const Survey*> surveys_of(const Op& op);
+
+/// Whether some operation sums in the library's order.
+bool follows_library_order(const Program& program);
+
+bool is_by_columns(const Program& program, const Kernel& kernel, const View& view);
+
+/// The view as it lies in memory, where elements are adjacent along `cols`.
+View as_stored(const Program& program, const Kernel& kernel, const View& view);
+
 Type type_of(const Program& program, const Kernel& kernel, const View& view);
 
-/// The number of elements that divides the tensor's width, its pitch and its offset in memory,
-/// whatever the sizes: a power of two, at most one full access.
+/// The number of elements that divides the length of the tensor's lines, its pitch and its offset
+/// in memory, whatever the sizes: a power of two, at most one full access.
 int known_alignment(const Program& program, const Tensor& tensor);
 
 }  // namespace lora::ir

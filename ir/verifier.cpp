@@ -1,6 +1,7 @@
 #include "ir/verifier.hpp"
 
 #include "ir/dataflow.hpp"
+#include "ir/library_order.hpp"
 #include "ir/support.hpp"
 
 namespace lora::ir {
@@ -8,14 +9,17 @@ namespace {
 
 bool same_shape(const Tensor& a, const Tensor& b) { return a.rows == b.rows && a.cols == b.cols; }
 
-bool covers(const Expr& padded, const Expr& size) {
-  return padded == size || padded == round_up(size, kPieceAlignment);
+bool covers(const Expr& padded, const Expr& size, const std::string& order = "") {
+  return padded == size || padded == round_up(size, kPieceAlignment) ||
+         (!order.empty() && padded == ordered_length(order));
 }
 
 void verify_node(const Matmul& matmul, const Program& program) {
   const Tensor& result = program.tensor(matmul.result);
   require(!matmul.terms.empty(), "{} has no product", result.name);
-  for (const Matmul::Term& term : matmul.terms) {
+  std::vector<Matmul::Term> terms = matmul.terms;
+  if (matmul.added) terms.push_back(*matmul.added);
+  for (const Matmul::Term& term : terms) {
     const Tensor& lhs = program.tensor(term.lhs);
     const Tensor& rhs = program.tensor(term.rhs);
     require(lhs.cols == rhs.rows && lhs.rows == result.rows && covers(rhs.cols, result.cols),
@@ -49,8 +53,10 @@ void verify_node(const Split& split, const Program& program) {
   const Tensor& first = program.tensor(split.pieces.front().tensor);
   for (const Split::Piece& each : split.pieces) {
     const Tensor& piece = program.tensor(each.tensor);
-    require(same_shape(piece, first) && piece.type == first.type &&
-                covers(piece.rows, source.rows) && covers(piece.cols, source.cols),
+    const Type type = each.part == Split::Part::kWhole ? source.type : first.type;
+    require(same_shape(piece, first) && piece.type == type &&
+                covers(piece.rows, source.rows, split.order) &&
+                covers(piece.cols, source.cols, split.order),
             "{} does not fit the split of {}", piece.name, source.name);
   }
 }
@@ -77,6 +83,8 @@ void verify_definitions(const Program& program) {
 
 void verify(const Program& program, const Target& target) {
   verify_definitions(program);
+  require(!program.speculates() || !program.rounds_freely(),
+          "a speculative program must keep the library's rounding elsewhere");
   for (const Op& op : program.ops) {
     match(
         op.node, [&](const Kernel& kernel) { verify(kernel, program, target); },

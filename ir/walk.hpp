@@ -21,6 +21,8 @@ template <class S>
 ConstLike<Body, S>* body_of(S& statement) {
   if (auto* loop = std::get_if<Loop>(&statement)) return &loop->body;
   if (auto* branch = std::get_if<If>(&statement)) return &branch->body;
+  if (auto* every = std::get_if<Every>(&statement)) return &every->body;
+  if (auto* select = std::get_if<Select>(&statement)) return &select->body;
   if (auto* produce = std::get_if<Produce>(&statement)) return &produce->body;
   if (auto* consume = std::get_if<Consume>(&statement)) return &consume->body;
   return nullptr;
@@ -49,6 +51,12 @@ template <class S, class Visit>
 void for_each_view(S& statement, const Visit& visit) {
   if (auto* load = std::get_if<Load>(&statement)) visit(load->from);
   if (auto* store = std::get_if<Store>(&statement)) visit(store->to);
+  if (auto* survey = std::get_if<Survey>(&statement)) visit(survey->from);
+  if (auto* select = std::get_if<Select>(&statement)) visit(select->risk);
+  if (auto* audit = std::get_if<Audit>(&statement)) {
+    visit(audit->guess);
+    visit(audit->risk);
+  }
   if (auto* copy = std::get_if<Copy>(&statement)) {
     visit(copy->to);
     visit(copy->from);
@@ -72,6 +80,7 @@ void for_each_expr(S& statement, const Visit& visit) {
   if (auto* let = std::get_if<Let>(&statement)) visit(let->value);
   if (auto* loop = std::get_if<Loop>(&statement)) visit(loop->extent);
   if (auto* branch = std::get_if<If>(&statement)) visit(branch->condition);
+  if (auto* every = std::get_if<Every>(&statement)) visit(every->period);
 }
 
 inline Body substitute(Body body, const std::string& variable, const Expr& value) {

@@ -13,38 +13,44 @@ constexpr int kChallengesAtOnce = 2;
 
 }  // namespace
 
-Ladder::Rung Ladder::rung_of(const ir::Program& program) {
-  // Such a kernel is empty in a build that does not ask for sm_90a.
-  const auto has_producer = [](const ir::Op& op) {
-    const auto* kernel = std::get_if<ir::Kernel>(&op.node);
-    return kernel != nullptr && kernel->ring > 0;
-  };
-  if (any_of(program.ops, has_producer)) return Rung::kHopper;
-  if (program.guard) return Rung::kGuarded;
-  // A generated sum has the library's bits only at sizes where the library sums in the same order.
-  const auto sums_itself = [&](const ir::Op& op) {
-    return !op.in_library && has_long_sum(program, op);
-  };
-  return any_of(program.ops, sums_itself) ? Rung::kOwnLongSums : Rung::kLibraryLongSums;
-}
-
 void Ladder::offer(const PlanTrace& plan, const ir::Program& program, double speedup) {
   const std::lock_guard lock(offers_mutex_);
-  if (speedup > 1) offers_[{plan.workload.mode.name, rung_of(program)}].emplace(speedup, plan);
+  if (speedup > 1) offers_[{plan.workload.mode.name, Rung::of(program)}].emplace(speedup, plan);
+}
+
+double Ladder::bar_for(const Slot& slot) const {
+  double bar = 1;
+  for (const auto& [held, holder] : holders_) {
+    if (held.first == slot.first && held.second >= slot.second) bar = std::max(bar, holder.speedup);
+  }
+  return bar * kLeastLead;
+}
+
+std::pair<std::vector<Ladder::Slot>, std::vector<PlanTrace>> Ladder::contenders() {
+  std::vector<Slot> slots;
+  std::vector<PlanTrace> plans = trace().plans;
+  const std::lock_guard lock(offers_mutex_);
+  for (const auto& [slot, offers] : offers_) {
+    slots.insert(slots.begin(), slot);
+    int count = 0;
+    for (const auto& [speedup, plan] : offers) {
+      if (speedup < bar_for(slot) || ++count > kChallengesAtOnce) break;
+      plans.push_back(plan);
+    }
+  }
+  return {slots, plans};
 }
 
 bool Ladder::promote(Evaluator& evaluator, const Deadline& deadline) {
+  const auto [slots, plans] = contenders();
+  evaluator.prepare(plans, deadline);
   bool changed = false;
-  for (const Rung rung :
-       {Rung::kLibraryLongSums, Rung::kGuarded, Rung::kHopper, Rung::kOwnLongSums}) {
-    for (const Mode& mode : kModes) {
-      const Slot slot{mode.name, rung};
-      for (int round = 0; round < kChallengesAtOnce && !deadline.passed(); ++round) {
-        std::optional<Entry> entry = take_challenger(slot);
-        if (entry && challenge(slot, std::move(*entry), evaluator, deadline)) {
-          changed = true;
-          break;
-        }
+  for (const Slot& slot : slots) {
+    for (int round = 0; round < kChallengesAtOnce && !deadline.passed(); ++round) {
+      std::optional<Entry> entry = take_challenger(slot);
+      if (entry && challenge(slot, std::move(*entry), evaluator, deadline)) {
+        changed = true;
+        break;
       }
     }
   }
@@ -52,13 +58,9 @@ bool Ladder::promote(Evaluator& evaluator, const Deadline& deadline) {
 }
 
 std::optional<Ladder::Entry> Ladder::take_challenger(const Slot& slot) {
-  double bar = 1;
-  for (const auto& [held, holder] : holders_) {
-    if (held.first == slot.first && held.second >= slot.second) bar = std::max(bar, holder.speedup);
-  }
   const std::lock_guard lock(offers_mutex_);
   auto& offers = offers_[slot];
-  if (offers.empty() || offers.begin()->first < bar * kLeastLead) return std::nullopt;
+  if (offers.empty() || offers.begin()->first < bar_for(slot)) return std::nullopt;
   const auto best = offers.extract(offers.begin());
   return Entry{best.mapped(), best.key()};
 }

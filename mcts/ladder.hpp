@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "evaluator/evaluator.hpp"
+#include "mcts/rung.hpp"
 
 namespace lora::mcts {
 
 /// The best confirmed plans, in the order in which a call tries them. A plan may step aside, so
-/// each mode has four rungs, from the boldest kind of plan down to the one that always runs.
+/// each mode has several rungs, from the boldest kind of plan down to the one that always runs.
 class Ladder {
  public:
   /// `empty` is a trace with no plans.
@@ -25,7 +26,6 @@ class Ladder {
   transforms::Trace trace() const { return trace_of(holders_); }
 
  private:
-  enum class Rung { kHopper, kGuarded, kOwnLongSums, kLibraryLongSums };
   using Slot = std::pair<std::string_view, Rung>;  ///< The mode's name, and the rung.
 
   struct Entry {
@@ -34,7 +34,11 @@ class Ladder {
   };
   using Holders = std::map<Slot, Entry>;
 
-  static Rung rung_of(const ir::Program& program);
+  double bar_for(const Slot& slot) const;
+
+  /// The slots that have offers, from the last rung up, and every plan that their challenges may
+  /// need.
+  std::pair<std::vector<Slot>, std::vector<transforms::PlanTrace>> contenders();
   std::optional<Entry> take_challenger(const Slot& slot);
   bool challenge(const Slot& slot, Entry entry, evaluator::Evaluator& evaluator,
                  const evaluator::Deadline& deadline);

@@ -6,10 +6,14 @@ using namespace evaluator;
 
 namespace {
 
-constexpr int kRehearsalLength = 8;
+constexpr int kRehearsalLength = 6;
 
-/// Where rounding may change there is far more to choose from.
-double share_of(const Space& space) { return space.workload.scale.allows_rounding ? 3 : 1; }
+/// With the library's bits in TF32 there is least to choose from.
+double share_of(const Space& space) {
+  return space.workload.scale.allows_rounding || space.workload.mode.precision == ir::Type::kF32
+             ? 2
+             : 1;
+}
 
 }  // namespace
 
@@ -20,7 +24,11 @@ Search::Front::Front(const Space& searched, const Settings& settings)
             return model.predict(program, space.workload).speedup;
           }),
       tree(space, settings.seed, estimate),
-      standing{space.workload} {}
+      standing{space.workload} {
+  corners.fill(space);
+  corners[1].producers = false;
+  corners[3].producers = corners[3].library_order = false;
+}
 
 Search::Search(Settings settings, Evaluator& evaluator, Ladder& ladder, const Deadline& deadline)
     : settings_(std::move(settings)),
@@ -61,7 +69,8 @@ void Search::rehearse() {
   const size_t total = fronts_.size() * static_cast<size_t>(settings_.rehearsals);
   for (size_t index = rehearsed_++; index < total && !deadline_.passed(); index = rehearsed_++) {
     Front& front = fronts_[index % fronts_.size()];
-    Tree rehearsal(front.space, settings_.seed * total + index, front.estimate);
+    Tree rehearsal(front.corners.at(index / fronts_.size() % front.corners.size()),
+                   settings_.seed * total + index, front.estimate);
     rehearsal.rehearse(kRehearsalLength);
     const std::lock_guard lock(front.mutex);
     front.tree.adopt(rehearsal);

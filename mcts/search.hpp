@@ -48,6 +48,9 @@ class Search {
     Front(const Space& searched, const Settings& settings);
 
     Space space;
+    /// Where rehearsals take turns to look. Some leave out the boldest plans, so that each rung
+    /// gets an opening.
+    std::array<Space, 4> corners;
     Tree::Estimate estimate;
     std::mutex mutex;  ///< Guards the tree.
     Tree tree;

@@ -1,9 +1,9 @@
 #include "mcts/tree.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "ir/printer.hpp"
+#include "mcts/climb.hpp"
 
 namespace lora::mcts {
 namespace {
@@ -27,15 +27,11 @@ constexpr double kRefinement = 0.85;
 constexpr double kTransplant = 0.5;
 /// An elite is picked by this power of its reward.
 constexpr double kElitism = 6;
+/// The attention that the best of a slower rung gets, beside the best of all.
+constexpr double kFallbackShare = 0.25;
 /// How much likelier than another a decision about the main product is to be reopened.
 constexpr double kMajorWeight = 6;
 constexpr int kMaxAttempts = 400;
-
-std::vector<size_t> all_options(const Decision& decision) {
-  std::vector<size_t> options(decision.options.size());
-  std::iota(options.begin(), options.end(), 0);
-  return options;
-}
 
 template <class Score>
 size_t best_by(const std::vector<size_t>& options, Score score) {
@@ -52,6 +48,14 @@ void Tree::rehearse(int schedules) {
   for (int count = 0; count < schedules; ++count) {
     if (const std::optional<Walk> walk = propose()) report(*walk, estimate_(walk->program()));
   }
+  if (!best_) return;
+  const auto score = [&](const Walk& walk) {
+    return is_wanted(walk.program()) ? guess_at(walk).estimate : 0;
+  };
+  const auto fill_in = [&](const Decision& decision, const Options& options) {
+    return choose(decision, options, nullptr);
+  };
+  best_ = guess_at(climb(space_, best_->walk, score, fill_in));
 }
 
 void Tree::adopt(const Tree& rehearsal) {
@@ -65,13 +69,21 @@ std::optional<Walk> Tree::propose() {
     if (!guess || !is_new(guess->walk)) continue;
     visit(guess->walk);
     proposed_.insert(ir::canonical_hash(guess->walk.program()));
-    if (!best_ || guess->estimate >= kHopeless * best_->estimate || chance(kDoubt)) {
+    if (!is_hopeless(*guess) || chance(kDoubt)) {
       policy_.count(guess->walk);
       return std::move(guess->walk);
     }
     back_up(guess->walk, guess->estimate / best_->estimate * best_reward_);
   }
   return std::nullopt;
+}
+
+bool Tree::is_hopeless(const Guess& guess) const {
+  if (!best_ || guess.estimate >= kHopeless * best_->estimate) return false;
+  // It may still be the best of its own rung.
+  const auto leader = leaders_.find(Rung::of(guess.walk.program()));
+  return guess.estimate < 1 ||
+         (leader != leaders_.end() && guess.estimate < kHopeless * leader->second.second);
 }
 
 std::optional<Tree::Guess> Tree::next_guess() {
@@ -111,6 +123,8 @@ void Tree::report(const Walk& walk, double reward) {
   const auto elite = elites_.find(walk.family());
   if (reward > (elite != elites_.end() ? elite->second.reward : 0))
     elites_.insert_or_assign(walk.family(), Elite{walk, reward});
+  auto& leader = leaders_[Rung::of(walk.program())];
+  if (reward > leader.first) leader = {reward, estimate_ ? estimate_(walk.program()) : 0};
   if (reward > best_reward_) {
     best_reward_ = reward;
     best_ = guess_at(walk);
@@ -119,8 +133,12 @@ void Tree::report(const Walk& walk, double reward) {
 
 const Walk* Tree::pick_elite() {
   std::vector<double> weights;
-  for (const auto& [family, elite] : elites_)
-    weights.push_back(std::pow(elite.reward / best_reward_, kElitism));
+  for (const auto& [family, elite] : elites_) {
+    const double leader = leaders_.at(Rung::of(elite.walk.program())).first;
+    const bool is_fallback = leader > 1 && leader < best_reward_;
+    weights.push_back(is_fallback ? kFallbackShare * std::pow(elite.reward / leader, kElitism)
+                                  : std::pow(elite.reward / best_reward_, kElitism));
+  }
   const int index = std::discrete_distribution(weights.begin(), weights.end())(random_);
   return &std::next(elites_.begin(), index)->second.walk;
 }
@@ -139,7 +157,7 @@ Walk Tree::random_prefix(const Walk& elite, double decay) {
 std::optional<Walk> Tree::transplant(const Walk& elite) {
   // Early decisions shape the program, and are few, so they get more than their share.
   Walk walk = random_prefix(elite, chance(0.5) ? 2 : 0);
-  Options others = all_options(*walk.decision());
+  Options others = walk.decision()->all_options();
   std::erase(others, elite.choices()[walk.choices().size()].option);
   if (others.empty() || !walk.take(explore(*walk.decision(), others))) return std::nullopt;
   return walk;
@@ -176,7 +194,7 @@ std::optional<size_t> Tree::select(const Decision& decision, Node& node) {
 
   // What has done best elsewhere is the first thing to try here.
   const size_t favourite =
-      best_by(all_options(decision), [&](size_t each) { return policy_.best(decision, each); });
+      best_by(decision.all_options(), [&](size_t each) { return policy_.best(decision, each); });
   if (policy_.best(decision, favourite) > 0 && contains(untried, favourite)) return favourite;
 
   if (!untried.empty() && static_cast<double>(tried.size()) < 1 + kWidening * std::sqrt(visits)) {
@@ -193,26 +211,17 @@ std::optional<size_t> Tree::select(const Decision& decision, Node& node) {
 }
 
 std::optional<Walk> Tree::roll_out(Walk walk, const Walk* elite) {
-  while (const Decision* decision = walk.decision()) {
-    Options options = all_options(*decision);
-    for (size_t option = choose(*decision, options, elite); !walk.take(option);
-         option = choose(*decision, options, elite)) {
-      std::erase(options, option);
-      if (options.empty()) return std::nullopt;
-    }
-  }
+  const auto next = [&](const Decision& decision, const Options& options) {
+    return choose(decision, options, elite);
+  };
+  if (!walk.finish(next)) return std::nullopt;
   return walk;
 }
 
 size_t Tree::choose(const Decision& decision, const Options& options, const Walk* elite) {
   // The policy speaks for the leading family, so an elite keeps its own main product.
   if (elite != nullptr && decision.major && !chance(kMutation)) {
-    for (const size_t option : options) {
-      const auto took_it = [&](const Walk::Choice& choice) {
-        return choice.label == decision.options[option].label && choice.topic == decision.topic;
-      };
-      if (any_of(elite->choices(), took_it)) return option;
-    }
+    if (const std::optional<size_t> same = elite->same_choice(decision, options)) return *same;
   }
   for (const auto& [policy, mutation] :
        {std::pair{&policy_, kMutation}, {&hints_, kHintMutation}}) {
@@ -233,11 +242,14 @@ size_t Tree::explore(const Decision& decision, const Options& options) {
   return options[std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_)];
 }
 
+bool Tree::is_wanted(const ir::Program& program) const {
+  // What does not round freely is as fast on any inputs, and is left to the search on unit
+  // variance.
+  return program.lowered() && program.rounds_freely() == space_.workload.scale.allows_rounding;
+}
+
 bool Tree::is_new(const Walk& walk) const {
-  // What needs no guard is as fast on any inputs, and is left to the search on unit variance.
-  const ir::Program& program = walk.program();
-  return program.lowered() && program.guard.has_value() == space_.workload.scale.allows_rounding &&
-         !proposed_.contains(ir::canonical_hash(program));
+  return is_wanted(walk.program()) && !proposed_.contains(ir::canonical_hash(walk.program()));
 }
 
 void Tree::visit(const Walk& walk) {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "mcts/policy.hpp"
+#include "mcts/rung.hpp"
 
 namespace lora::mcts {
 
@@ -20,7 +21,7 @@ class Tree {
   /// With an `estimate`, a proposal is the best of several rollouts, and a hopeless one is dropped.
   Tree(const Space& space, uint64_t seed, Estimate estimate = {});
 
-  /// Searches with estimates for rewards.
+  /// Searches with estimates for rewards, and then climbs from the best that it has found.
   void rehearse(int schedules);
 
   /// The rehearsal's best schedule will be proposed before the tree's own, and its others guide
@@ -51,6 +52,7 @@ class Tree {
     double reward;
   };
 
+  bool is_hopeless(const Guess& guess) const;
   std::optional<Guess> next_guess();
   const Walk* pick_elite();
   Guess guess_at(Walk walk);
@@ -66,6 +68,7 @@ class Tree {
   size_t choose(const Decision& decision, const Options& options, const Walk* elite);
   size_t explore(const Decision& decision, const Options& options);
 
+  bool is_wanted(const ir::Program& program) const;
   bool is_new(const Walk& walk) const;
   void visit(const Walk& walk);
   void back_up(const Walk& walk, double value);
@@ -80,6 +83,8 @@ class Tree {
   std::unordered_map<uint64_t, Node> nodes_;
   std::unordered_set<uint64_t> proposed_;
   std::map<std::string, Elite> elites_;
+  /// Of each rung: the best reward, and that schedule's estimate.
+  std::map<Rung, std::pair<double, double>> leaders_;
   std::optional<Guess> best_;
   double best_reward_ = 0;
 };

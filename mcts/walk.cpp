@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "ir/printer.hpp"
 #include "transforms/registry.hpp"
 
@@ -35,6 +37,7 @@ std::string role_of(const ir::Program& program, const ir::Op& op) {
   const std::vector<std::string> operands = reads(op);
   if (!is_main_product(program, op))
     return fmt::format("{} of {}", op.name, fmt::join(operands, " "));
+  if (is_repair(op)) return "the repair";
   return fmt::format("the main product of {} pieces",
                      std::count_if(operands.begin(), operands.end(), [&](const std::string& each) {
                        const ir::Tensor& operand = program.tensor(each);
@@ -44,6 +47,21 @@ std::string role_of(const ir::Program& program, const ir::Op& op) {
 }
 
 }  // namespace
+
+std::vector<size_t> Decision::all_options() const {
+  std::vector<size_t> all(options.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+bool Space::allows(const ir::Program& program) const {
+  if (!producers && any_of(program.ops, ir::has_producer)) return false;
+  // Where rounding may change, nothing is gained by following the library.
+  if (workload.scale.allows_rounding || !library_order) {
+    if (follows_library_order(program)) return false;
+  }
+  return workload.scale.allows_rounding || !program.rounds_freely();
+}
 
 Walk::Walk(const Space& space)
     : space_(&space),
@@ -58,7 +76,7 @@ bool Walk::take(size_t option) {
   if (chosen.action) {
     try {
       ir::Program next = chosen.action->apply(program_, *space_->target);
-      if (next.guard && !space_->workload.scale.allows_rounding) return false;
+      if (!space_->allows(next)) return false;
       program_ = std::move(next);
     } catch (const Refusal&) {
       return false;
@@ -66,15 +84,29 @@ bool Walk::take(size_t option) {
     hash_ = ir::canonical_hash(program_);
     plan_.steps.push_back({*chosen.action});
   }
-  choices_.push_back({decision_->node, option, decision_->topic, chosen.label, decision_->major});
+  choices_.push_back(
+      {decision_->node, option, decision_->topic, chosen.label, decision_->major, chosen.appeal});
   find_decision();
   return true;
+}
+
+std::optional<size_t> Walk::same_choice(const Decision& decision,
+                                        const std::vector<size_t>& options) const {
+  for (const Choice& choice : choices_) {
+    if (choice.topic != decision.topic) continue;
+    for (const size_t option : options) {
+      if (decision.options[option].label == choice.label) return option;
+    }
+  }
+  return std::nullopt;
 }
 
 std::string Walk::family() const {
   std::string text;
   for (const ir::Op& op : program_.ops) {
-    if (!is_main_product(program_, op)) continue;
+    // A last wave is no other kind of product.
+    if (!is_main_product(program_, op) || text.find(role_of(program_, op)) != std::string::npos)
+      continue;
     const auto* kernel = std::get_if<ir::Kernel>(&op.node);
     text += role_of(program_, op) + (kernel == nullptr  ? " in the library"
                                      : kernel->ring > 0 ? " with a producer"
@@ -110,10 +142,10 @@ Decision Walk::decision_at(const Actions& actions) const {
   for (const Action& action : actions) {
     decision.options.push_back({action,
                                 "take " + arguments_text(action, site, action.arguments.size()),
-                                appeal / static_cast<double>(actions.size())});
+                                appeal / static_cast<double>(actions.size()), appeal});
   }
   if (!first.transformation->lowers || can_be_lowered_later(first)) {
-    decision.options.push_back({std::nullopt, "leave", 1 - appeal});
+    decision.options.push_back({std::nullopt, "leave", 1 - appeal, 1 - appeal});
   }
   return decision;
 }

@@ -44,7 +44,9 @@ PlanTrace continue_randomly(PlanTrace plan, uint64_t seed, const Target& limits)
       const Action& action =
           actions[std::min(random() % actions.size(), random() % actions.size())];
       try {
-        program = action.apply(program, limits);
+        Program next = action.apply(program, limits);
+        if (next.rounds_freely() && !plan.workload.scale.allows_rounding) continue;
+        program = std::move(next);
         plan.steps.push_back({action});
       } catch (const Refusal&) {
         continue;
@@ -74,6 +76,33 @@ PlanTrace random_hopper_plan(uint64_t seed) {
       "stage_shared(kernel=Y, loop=k)",
       fmt::format("specialize_warps(kernel=Y, loop=k, stages={})", seed / 6 % 3 == 2 ? 2 : 3)};
   return continue_randomly(plan_of(start), seed, target("sm_90a"));
+}
+
+PlanTrace random_special_plan(uint64_t seed, const Target& limits) {
+  constexpr std::array kCuts{"speculate(op=Y, interval=64)", "round_operands(op=Y)",
+                             "slice_integers(op=Y)"};
+  constexpr std::array kTypes{"f16", "tf32", "i8"};
+  const size_t kind = seed % kCuts.size();
+  const std::string_view op = kind == 0 ? "Y_guess" : "Y";
+  const bool producer = limits.warpgroups && seed / 3 % 3 != 0;
+  Lines start{"fuse_epilogue(op=Y, product=WX)",
+              kCuts.at(kind),
+              fmt::format("tile_blocks(op={}, rows={}, cols={})", op, producer ? 128 : 64,
+                          producer && seed % 2 == 0 ? 128 : 64),
+              fmt::format("tile_reduction(kernel={}, loop=k, depth=32)", op),
+              fmt::format("stage_shared(kernel={}, loop=k)", op),
+              producer ? fmt::format("specialize_warps(kernel={}, loop=k, stages=3)", op)
+                       : fmt::format("tile_warps(kernel={}, rows=32, cols=32)", op),
+              fmt::format("use_mma(kernel={}, loop=k, instruction={}mma_{})", op,
+                          producer ? "wg" : "", kTypes.at(kind))};
+  start.emplace_back("call_library(op=BtX)");
+  if (kind == 0)
+    start.insert(start.end(),
+                 {"tile_blocks(op=Y, rows=128, cols=128)",
+                  "tile_reduction(kernel=Y, loop=k, depth=32)", "stage_shared(kernel=Y, loop=k)"});
+  PlanTrace plan = plan_of(start, kind == 1 ? "tf32" : "fp32");
+  if (kind != 2) plan.workload.scale = kUnitVariance;
+  return continue_randomly(std::move(plan), seed, limits);
 }
 
 const Inputs& small_inputs() {

@@ -23,7 +23,8 @@ ir::Program program_of(const transforms::PlanTrace& plan,
                        const ir::Target& limits = target("sm_90a"));
 ir::Program after(const Lines& actions, std::string_view mode_name = "fp32");
 
-/// A trace of four plans that between them use most of the code generator.
+/// A trace for sm_86 whose plans between them use most of the code generator. In order: FP32
+/// guarded, speculative and exact; TF32 guarded, exact by itself, and by the library.
 transforms::Trace sample_trace();
 
 /// Legal actions in any order, then plain lowerings of what they leave.
@@ -31,6 +32,11 @@ transforms::PlanTrace random_plan(uint64_t seed, const ir::Target& limits = targ
 
 /// The same, but starting with a main product that is on its way to wgmma.
 transforms::PlanTrace random_hopper_plan(uint64_t seed);
+
+/// The same, but starting with a speculative product, an exact one in TF32, or integer slices, in
+/// turn. Each is on its way to tensor cores.
+transforms::PlanTrace random_special_plan(uint64_t seed,
+                                          const ir::Target& limits = target("sm_90a"));
 
 /// Fan-in-scaled Gaussian inputs, of sizes that no tile divides.
 const ir::Inputs& small_inputs();

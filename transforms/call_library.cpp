@@ -9,6 +9,11 @@ using namespace ir;
 
 namespace {
 
+bool suits_library(Matmul matmul) {
+  matmul.gain = {};
+  return matmul.plain();
+}
+
 bool is_spare(const Program& program, const Matmul& matmul, const std::string& addend) {
   const auto multiplies_it = [&](const Matmul::Term& term) {
     return term.lhs == addend || term.rhs == addend;
@@ -31,6 +36,8 @@ const About CallLibrary::about{
 std::vector<CallLibrary> CallLibrary::candidates(const Program& program) {
   std::vector<CallLibrary> found;
   for (const Op& each : program.ops) {
+    const auto* matmul = unlowered<Matmul>(&each);
+    if (matmul != nullptr && !suits_library(*matmul)) continue;
     if (!each.lowered() && unlowered<Split>(&each) == nullptr) found.push_back({each.name});
   }
   return found;
@@ -40,9 +47,11 @@ void CallLibrary::apply(Program& program) const {
   Op& target = program.op(op);
   require(!target.lowered(), "{} is already lowered", op);
   require(unlowered<Split>(&target) == nullptr, "the library has no split");
+  const auto* matmul = std::get_if<Matmul>(&target.node);
+  require(matmul == nullptr || suits_library(*matmul),
+          "the library has no product of slices, or in a given order");
   target.in_library = true;
 
-  const auto* matmul = std::get_if<Matmul>(&target.node);
   if (matmul != nullptr && matmul->addend && is_spare(program, *matmul, *matmul->addend)) {
     program.tensor(*matmul->addend).window = Window{matmul->result};
   }

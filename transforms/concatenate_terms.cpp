@@ -9,6 +9,10 @@ using namespace ir;
 
 namespace {
 
+bool has_even_terms(const Matmul& matmul) {
+  return matmul.order.empty() && !is_integer(matmul.precision);
+}
+
 /// Has the split that makes `piece` write it at `window`: instead, or as well if it is placed.
 void place(Program& program, const std::string& piece, const Window& window) {
   const Op* producer = absorbable_producer(program, piece);
@@ -42,7 +46,7 @@ std::vector<ConcatenateTerms> ConcatenateTerms::candidates(const Program& progra
   std::vector<ConcatenateTerms> found;
   for (const Op& each : program.ops) {
     const auto* matmul = unlowered<Matmul>(&each);
-    if (matmul != nullptr && matmul->terms.size() > 1 &&
+    if (matmul != nullptr && matmul->terms.size() > 1 && has_even_terms(*matmul) &&
         program.tensor(matmul->terms.front().lhs).type != Type::kF32) {
       found.push_back({each.name});
     }
@@ -53,6 +57,8 @@ std::vector<ConcatenateTerms> ConcatenateTerms::candidates(const Program& progra
 void ConcatenateTerms::apply(Program& program) const {
   auto& matmul = unlowered<Matmul>(program, op, "a matmul");
   require(matmul.terms.size() > 1, "{} has only one product", op);
+  require(has_even_terms(matmul),
+          "the products of {} differ in weight, or are summed in the library's order", op);
 
   Expr length = 0;
   for (const Matmul::Term& term : matmul.terms) length = length + program.tensor(term.lhs).cols;

@@ -24,6 +24,7 @@ std::vector<FuseProducer> FuseProducer::candidates(const Program& program) {
   for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
     for (const Load* load : find_all<Load>(each.body)) {
       const Op* producer = absorbable_producer(program, load->from.buffer);
+      if (load->transposes) continue;
       if (unlowered<Matmul>(producer) != nullptr || unlowered<Add>(producer) != nullptr) {
         found.push_back({name, load->from.buffer});
       }
@@ -41,6 +42,9 @@ void FuseProducer::apply(Program& program) const {
 
   TileBuilder builder(program, consumer, (*load)->from.rows, (*load)->from.cols);
   const Op* producer = absorbable_producer(program, tensor);
+  require((*load)->from.rows.order.empty() && (*load)->from.cols.order.empty() &&
+              !(*load)->transposes && consumer.slots == 0,
+          "{} does not load whole tiles of {} as they lie", kernel, tensor);
   if (const auto* matmul = unlowered<Matmul>(producer)) {
     builder.compute(*matmul, (*load)->to);
   } else if (const auto* add = unlowered<Add>(producer)) {

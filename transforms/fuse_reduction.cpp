@@ -38,7 +38,7 @@ void FuseReduction::apply(Program& program) const {
   Matmul fused{add.result, first->terms, first->precision};
   fused.terms.insert(fused.terms.end(), second->terms.begin(), second->terms.end());
   program.op(op).node = std::move(fused);
-  guard(program);
+  allow_rounding(program);
   remove_dead_code(program);
 }
 

@@ -16,7 +16,7 @@ bool fetches_first(const Loop& loop) {
 }
 
 Mma steps_of(Mma mma, int first, int count) {
-  for (auto& [lhs, rhs] : mma.products) {
+  for (auto& [to, lhs, rhs] : mma.products) {
     lhs.cols = {lhs.cols.start + first, count};
     rhs.rows = {rhs.rows.start + first, count};
   }

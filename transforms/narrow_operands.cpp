@@ -24,7 +24,8 @@ std::vector<NarrowOperands> NarrowOperands::candidates(const Program& program) {
 void NarrowOperands::apply(Program& program) const {
   const Type precision = unlowered<Matmul>(program, op, "a matmul").precision;
   require(precision == Type::kTf32, "{} is taken in {}, not tf32", op, name(precision));
-  multiply_pieces(program, op, Type::kF16, {{Split::Part::kHead, Split::Part::kHead}});
+  multiply_pieces(program, op, {Type::kF16});
+  allow_rounding(program);
 }
 
 }  // namespace lora::transforms

@@ -6,14 +6,6 @@ namespace lora::transforms {
 
 using namespace ir;
 
-namespace {
-
-bool in_row_order(const Kernel& kernel) {
-  return std::get<Loop>(kernel.body.front()).binding == Loop::Binding::kBlockY;
-}
-
-}  // namespace
-
 const About OrderBlocks::about{
     .name = "order_blocks",
     .parameters = {"kernel", "group"},

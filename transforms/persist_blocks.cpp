@@ -25,7 +25,7 @@ const About PersistBlocks::about{
 std::vector<PersistBlocks> PersistBlocks::candidates(const Program& program) {
   std::vector<PersistBlocks> found;
   for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
-    if (each.ring > 0 && has_one_block_loop(each)) found.push_back({name});
+    if (each.ring > 0 && each.slots == 0 && has_one_block_loop(each)) found.push_back({name});
   });
   return found;
 }
@@ -33,12 +33,14 @@ std::vector<PersistBlocks> PersistBlocks::candidates(const Program& program) {
 void PersistBlocks::apply(Program& program) const {
   Kernel& target = kernel_named(program, kernel);
   require(target.ring > 0, "{} has no producer to run ahead", kernel);
+  require(target.slots == 0, "the producer of {} waits for each selection", kernel);
   require(has_one_block_loop(target), "the blocks of {} are not ordered, or already persist",
           kernel);
   Loop& blocks = std::get<Loop>(target.body.front());
   blocks.binding = Loop::Binding::kPersistent;
-  blocks.body.emplace_back(
-      Barrier{});  // Shared tiles outside the ring are reused by the next tile.
+  // Shared tiles outside the ring are reused by the next tile.
+  Body& tile = target.cluster > 1 ? std::get<Loop>(blocks.body.back()).body : blocks.body;
+  tile.emplace_back(Barrier{});
 }
 
 }  // namespace lora::transforms

@@ -1,6 +1,7 @@
 #include "transforms/pieces.hpp"
 
 #include "ir/dataflow.hpp"
+#include "ir/library_order.hpp"
 #include "transforms/sites.hpp"
 
 namespace lora::transforms {
@@ -11,24 +12,33 @@ namespace {
 
 enum class Side { kLeft, kRight };
 
+bool multiplies_inputs(const Program& program, const Matmul& matmul) {
+  const auto& [lhs, rhs] = matmul.terms.front();
+  return matmul.terms.size() == 1 && contains(program.inputs, lhs) && contains(program.inputs, rhs);
+}
+
 /// Makes each piece once, however many products use it.
 class Splitter {
  public:
-  Splitter(Program& program, Type type) : program_(program), type_(type) {}
+  Splitter(Program& program, const Cut& cut, std::string order)
+      : program_(program), cut_(cut), order_(std::move(order)) {}
 
   std::string piece(const std::string& source, Side side, Split::Part part) {
-    std::vector<Split::Piece>& pieces = split_of(source, side).pieces;
+    constexpr std::array kSuffixes{"_head", "_middle", "_tail"};
+    std::vector<Split::Piece>& pieces = split_for(source, side).pieces;
     for (const Split::Piece& each : pieces) {
       if (each.part == part) return each.tensor;
     }
     // Both operands are padded along the summed dimension; every piece is padded along its rows.
     const Tensor& whole = program_.tensor(source);
-    std::string name =
-        program_.declare({source + (part == Split::Part::kHead ? "_head" : "_tail"), type_,
-                          side == Side::kRight ? round_up(whole.rows, kPieceAlignment) : whole.rows,
-                          round_up(whole.cols, kPieceAlignment)});
-    pieces.push_back({name, part});
-    return name;
+    Tensor piece{source + kSuffixes.at(static_cast<size_t>(part)), cut_.type, whole.rows,
+                 round_up(whole.cols, kPieceAlignment)};
+    Expr& summed = side == Side::kLeft ? piece.cols : piece.rows;
+    summed = order_.empty() ? round_up(summed, kPieceAlignment) : ordered_length(order_);
+    piece.by_columns = side == Side::kRight && cut_.rhs_by_columns;
+    piece.slice = is_integer(cut_.type) ? static_cast<int>(part) : 0;
+    pieces.push_back({program_.declare(std::move(piece)), part});
+    return pieces.back().tensor;
   }
 
   void insert_splits_before(const std::string& op) {
@@ -41,33 +51,39 @@ class Splitter {
   }
 
  private:
-  Split& split_of(const std::string& source, Side side) {
+  Split& split_for(const std::string& source, Side side) {
     for (auto& [each_side, split] : splits_) {
       if (each_side == side && split.source == source) return split;
     }
-    Guard& conditions = guard(program_);
-    if (type_ == Type::kF16) {
+    if (cut_.type == Type::kF16) {
       const std::optional<Formula> formula = formula_of(program_, source);
       if (!formula)
         refuse("the guard cannot bound {}, which is made from a kernel or a split", source);
-      conditions.in_f16_range.push_back(*formula);
+      guard(program_).in_f16_range.push_back(*formula);
     }
-    return splits_.emplace_back(side, Split{source, {}}).second;
+    return splits_.emplace_back(side, Split{source, {}, false, order_}).second;
   }
 
   Program& program_;
-  Type type_;
+  const Cut& cut_;
+  std::string order_;
   std::vector<std::pair<Side, Split>> splits_;
 };
 
 }  // namespace
 
-void multiply_pieces(Program& program, const std::string& op, Type type,
-                     const std::vector<Pairing>& pairings) {
+std::vector<Pairing> three_products() {
+  using enum Split::Part;
+  return {{kTail, kHead}, {kHead, kTail}, {kHead, kHead}};
+}
+
+void multiply_pieces(Program& program, const std::string& op, const Cut& cut) {
   auto& matmul = unlowered<Matmul>(program, op, "a matmul");
-  Splitter splitter(program, type);
+  require(!matmul.repair, "{} must keep the library's bits", op);
+  if (cut.in_library_order) matmul.order = matmul.terms.front().lhs;
+  Splitter splitter(program, cut, matmul.order);
   std::vector<Matmul::Term> terms;
-  for (const Pairing& pairing : pairings) {
+  for (const Pairing& pairing : cut.pairings) {
     for (const auto& [lhs, rhs] : matmul.terms) {
       require(program.tensor(lhs).type == Type::kF32, "{} is already split", lhs);
       terms.push_back({splitter.piece(lhs, Side::kLeft, pairing.lhs),
@@ -75,15 +91,66 @@ void multiply_pieces(Program& program, const std::string& op, Type type,
     }
   }
   matmul.terms = std::move(terms);
-  matmul.precision = type;
+  matmul.precision = cut.type;
   splitter.insert_splits_before(op);
+}
+
+Split* split_of(Program& program, const std::string& piece) {
+  for (Op& op : program.ops) {
+    if (contains(writes(op), piece)) return std::get_if<Split>(&op.node);
+  }
+  return nullptr;
+}
+
+void scale_pieces(Program& program, const std::string& op) {
+  auto& matmul = unlowered<Matmul>(program, op, "a matmul");
+  require(matmul.gain == Gain{}, "{} is already scaled", op);
+  Guard& conditions = guard(program);
+  for (const auto side : {&Matmul::Term::lhs, &Matmul::Term::rhs}) {
+    Split* split = split_of(program, matmul.terms.front().*side);
+    const auto is_from_elsewhere = [&](const Matmul::Term& term) {
+      return split_of(program, term.*side) != split;
+    };
+    if (split == nullptr || any_of(matmul.terms, is_from_elsewhere) ||
+        !contains(program.inputs, split->source)) {
+      refuse(
+          "the operands of {} are not pieces of one input each, from splits that are not lowered",
+          op);
+    }
+    require(find_named(conditions.scales, split->source) == nullptr, "{} already has a scale",
+            split->source);
+    split->scaled = true;
+    matmul.gain.over.push_back(split->source);
+    conditions.scales.push_back({split->source, matmul.precision});
+    // Other splits of the input may have asked for its range too.
+    std::vector<Formula>& ranges = conditions.in_f16_range;
+    const auto unscaled =
+        std::find(ranges.begin(), ranges.end(), Formula{Chain{Factor{split->source}}});
+    if (matmul.precision == Type::kF16) ranges.erase(unscaled);
+  }
+}
+
+Matmul& product_of_inputs(Program& program, const std::string& op, Type precision) {
+  auto& matmul = unlowered<Matmul>(program, op, "a matmul");
+  require(multiplies_inputs(program, matmul), "{} is not one product of two inputs", op);
+  require(matmul.precision == precision, "{} is taken in {}, not {}", op, name(matmul.precision),
+          name(precision));
+  return matmul;
+}
+
+std::vector<std::string> products_of_inputs(const Program& program, Type precision) {
+  std::vector<std::string> names = matmuls_of_f32(program, precision);
+  std::erase_if(names, [&](const std::string& op) {
+    return !multiplies_inputs(program, std::get<Matmul>(program.op(op).node));
+  });
+  return names;
 }
 
 std::vector<std::string> matmuls_of_f32(const Program& program, Type precision) {
   std::vector<std::string> names;
   for (auto op = program.ops.rbegin(); op != program.ops.rend(); ++op) {
     const auto* matmul = unlowered<Matmul>(&*op);
-    if (matmul != nullptr && matmul->precision == precision &&
+    if (matmul != nullptr && matmul->precision == precision && matmul->plain() &&
         program.tensor(matmul->terms.front().lhs).type == Type::kF32) {
       names.push_back(op->name);
     }

@@ -12,10 +12,32 @@ struct Pairing {
   ir::Split::Part lhs, rhs;
 };
 
-/// Replaces each product of the matmul `op` by one product of pieces in `type` for each pairing,
-/// adds the splits that make the pieces, and guards the program.
-void multiply_pieces(ir::Program& program, const std::string& op, ir::Type type,
-                     const std::vector<Pairing>& pairings);
+/// The products of heads and tails that matter. Tensor cores lose a little of the running sum at
+/// each step, so the small ones come first.
+std::vector<Pairing> three_products();
+
+struct Cut {
+  ir::Type type;
+  std::vector<Pairing> pairings{{ir::Split::Part::kHead, ir::Split::Part::kHead}};
+  bool rhs_by_columns = false;
+  bool in_library_order = false;
+};
+
+/// Replaces each product of the matmul `op` by one product of pieces for each pairing, and adds the
+/// splits that make the pieces.
+void multiply_pieces(ir::Program& program, const std::string& op, const Cut& cut);
+
+/// The split that writes `piece`, or null if it is lowered.
+ir::Split* split_of(ir::Program& program, const std::string& piece);
+
+/// Has the splits of the matmul `op` scale their sources, and the matmul undo that.
+void scale_pieces(ir::Program& program, const std::string& op);
+
+/// The matmul `op`. Refuses unless it is one product of two inputs in `precision`.
+ir::Matmul& product_of_inputs(ir::Program& program, const std::string& op, ir::Type precision);
+
+/// The names of the matmuls that would not be refused so.
+std::vector<std::string> products_of_inputs(const ir::Program& program, ir::Type precision);
 
 /// The matmuls, last first, that are not lowered and round f32 operands to `precision`.
 std::vector<std::string> matmuls_of_f32(const ir::Program& program, ir::Type precision);

@@ -18,7 +18,9 @@ const About Promote::about{
 std::vector<Promote> Promote::candidates(const Program& program) {
   std::vector<Promote> found;
   for (const Reduction& each : reductions(program)) {
-    if (!each.mma.instruction->on_tensor_cores() || each.loop.extent.constant()) continue;
+    if (!each.mma.instruction->on_tensor_cores() || each.loop.extent.constant() ||
+        is_promoted(each.loop) || is_integer(each.mma.precision))
+      continue;
     for (const int iterations : {8, 16}) found.push_back({each.name, each.loop.name, iterations});
   }
   return found;
@@ -28,21 +30,23 @@ void Promote::apply(Program& program) const {
   Kernel& target = kernel_named(program, kernel);
   Loop& reduction = serial_loop(target, loop);
   require(mma_in(reduction).instruction->on_tensor_cores(), "{} does not use tensor cores", loop);
-  require(find_all<Compute>(reduction.body).empty(), "{} is already promoted", loop);
+  require(!is_promoted(reduction), "{} is already promoted", loop);
+  require(!is_integer(mma_in(reduction).precision), "sums of integers are exact");
 
   const std::string partial = fresh_local(target, "partial");
   target.registers.push_back({partial});
-  const std::string total = mma_in(reduction).to;
+  const std::string total = mma_in(reduction).products.front().to;
   const Compute clear{partial, Compute::Function::kZero};
   const Compute flush{total, Compute::Function::kAdd, {total, partial}};
 
-  for (Mma* mma : find_all<Mma>(reduction.body)) mma->to = partial;
-  const Expr due = less((Expr::variable(loop) + 1) % every, 1);
+  for (Mma* mma : find_all<Mma>(reduction.body)) {
+    for (Mma::Product& product : mma->products) product.to = partial;
+  }
   // Last, so that a ring's stage is freed first; but a closing barrier stays last.
   reduction.body.insert(reduction.body.end() - (is<Barrier>(reduction.body.back()) ? 1 : 0),
-                        If{due, {flush, clear}});
+                        Every{loop, every, {flush, clear}});
   replace(target.body, reduction, {clear, reduction, flush});
-  guard(program);
+  allow_rounding(program);
 }
 
 }  // namespace lora::transforms

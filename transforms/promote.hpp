@@ -9,7 +9,7 @@ namespace lora::transforms {
 ///   for k: y += w @ x
 /// becomes
 ///   partial = 0
-///   for k: partial += w @ x; if (k + 1) % every == 0: y = y + partial; partial = 0
+///   for k: partial += w @ x; every 8 of k: y = y + partial; partial = 0
 ///   y = y + partial
 ///
 /// Costs a second accumulator. Changes the order of summation, so it guards the program.

@@ -14,7 +14,7 @@ using Leaves = std::array<std::string, 3>;
 const Matmul::Term* plain_product(const Op* op) {
   const auto* matmul = unlowered<Matmul>(op);
   const bool plain = matmul != nullptr && matmul->terms.size() == 1 && !matmul->addend &&
-                     matmul->precision == Type::kF32;
+                     matmul->precision == Type::kF32 && matmul->plain();
   return plain ? &matmul->terms.front() : nullptr;
 }
 
@@ -148,7 +148,7 @@ void Reassociate::apply(Program& program) const {
   if (!leaves) refuse("{} is not {} in f32 with inner results of its own", op, form.pattern);
   Builder builder(program, op);
   form.build(builder, *leaves);
-  guard(program);
+  allow_rounding(program);
   remove_dead_code(program);
 }
 

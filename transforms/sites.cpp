@@ -23,7 +23,7 @@ ConstLike<Mma, L>* first_mma(L& loop) {
 
 const Matmul* absorbable_product(const Program& program, const std::string& tensor) {
   const auto* matmul = unlowered<Matmul>(absorbable_producer(program, tensor));
-  return matmul != nullptr && !matmul->addend ? matmul : nullptr;
+  return matmul != nullptr && matmul->plain() && !matmul->addend ? matmul : nullptr;
 }
 
 void insert_before(Program& program, const std::string& op, Op inserted) {
@@ -32,6 +32,8 @@ void insert_before(Program& program, const std::string& op, Op inserted) {
 }
 
 Guard& guard(Program& program) { return program.guard ? *program.guard : program.guard.emplace(); }
+
+void allow_rounding(Program& program) { guard(program).rounds_freely = true; }
 
 Kernel& kernel_named(Program& program, const std::string& name) {
   auto* kernel = std::get_if<Kernel>(&named(program.ops, name, "kernel").node);
@@ -50,6 +52,12 @@ Mma& mma_in(Loop& loop) {
   Mma* mma = first_mma(loop);
   if (mma == nullptr) refuse("the loop {} adds no product", loop.name);
   return *mma;
+}
+
+bool is_promoted(const Loop& loop) { return !find_all<Every>(loop.body).empty(); }
+
+bool in_row_order(const Kernel& kernel) {
+  return std::get<Loop>(kernel.body.front()).binding == Loop::Binding::kBlockY;
 }
 
 bool uses_tensor_cores(const Kernel& kernel) {

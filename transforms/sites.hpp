@@ -24,19 +24,28 @@ Node& unlowered(ir::Program& program, const std::string& op, std::string_view ki
   return std::get<Node>(found.node);
 }
 
-/// The matmul without an addend that computes `tensor` for one reader alone; otherwise null.
+/// The plain matmul without an addend that computes `tensor` for one reader alone; otherwise null.
 const ir::Matmul* absorbable_product(const ir::Program& program, const std::string& tensor);
 
 void insert_before(ir::Program& program, const std::string& op, ir::Op inserted);
 
-/// Marks the program as rounding differently from the reference.
+/// The program's guard, which is added if there is none.
 ir::Guard& guard(ir::Program& program);
+
+/// Marks the program as rounding differently from the reference.
+void allow_rounding(ir::Program& program);
 
 ir::Kernel& kernel_named(ir::Program& program, const std::string& name);
 ir::Loop& serial_loop(ir::Kernel& kernel, const std::string& name);
 
 /// The first Mma directly in `loop`, or in its Consume.
 ir::Mma& mma_in(ir::Loop& loop);
+
+/// Whether the loop's sums are taken out of the accumulators now and then.
+bool is_promoted(const ir::Loop& loop);
+
+/// Whether the blocks are still as `tile_blocks` leaves them: a loop down, around a loop across.
+bool in_row_order(const ir::Kernel& kernel);
 
 bool uses_tensor_cores(const ir::Kernel& kernel);
 

@@ -18,9 +18,9 @@ const About SpecializeWarps::about{
 std::vector<SpecializeWarps> SpecializeWarps::candidates(const Program& program) {
   std::vector<SpecializeWarps> found;
   for (const Reduction& each : reductions(program)) {
-    if (!starts_with_copies(each.loop) || each.loop.extent.constant() ||
-        bytes(each.mma.precision) != 2)
-      continue;
+    const bool suits_wgmma = bytes(each.mma.precision) == 2 ||
+                             is_by_columns(program, each.kernel, each.mma.products.front().rhs);
+    if (!starts_with_copies(each.loop) || each.loop.extent.constant() || !suits_wgmma) continue;
     for (const int count : {3, 4, 5, 6, 8}) found.push_back({each.name, each.loop.name, count});
   }
   return found;
@@ -36,9 +36,12 @@ void SpecializeWarps::apply(Program& program) const {
     copy->vector = 1;
     SharedTile& tile = *find_named(target.shared, copy->to.buffer);
     tile.padding = 0;
-    tile.swizzled = true;
+    tile.swizzled = target.slots == 0;
   }
-  reduction.body = {Produce{parts.copies}, Consume{parts.uses}};
+  // What follows the product needs no operands, so the stage is freed first.
+  const auto after = std::find_if(parts.uses.begin(), parts.uses.end(), is<Every>);
+  reduction.body = {Produce{parts.copies}, Consume{{parts.uses.begin(), after}}};
+  reduction.body.insert(reduction.body.end(), after, parts.uses.end());
   target.ring = stages;
 }
 

@@ -11,7 +11,7 @@ namespace lora::transforms {
 ///   for k: produce: copy.bulk s[slot] <- g[k]
 ///          consume: use s[slot]
 ///
-/// The tiles are swizzled, as the accelerator writes them. Leaves every result bit unchanged.
+/// The tiles are swizzled, except in a repair. Leaves every result bit unchanged.
 struct SpecializeWarps {
   std::string kernel;
   std::string loop;

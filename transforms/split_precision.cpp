@@ -30,8 +30,9 @@ void SplitPrecision::apply(Program& program) const {
   require(precision == Type::kF32, "{} is taken in {}, not f32", op, name(precision));
   const Type narrow = parse_type(type);
   require(narrow != Type::kF32, "the pieces must be narrower than f32");
-  using enum Split::Part;
-  multiply_pieces(program, op, narrow, {{kTail, kHead}, {kHead, kTail}, {kHead, kHead}});
+  require(!is_integer(narrow), "integers are for slice_integers");
+  multiply_pieces(program, op, {narrow, three_products()});
+  allow_rounding(program);
 }
 
 }  // namespace lora::transforms

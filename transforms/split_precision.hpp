@@ -11,7 +11,7 @@ namespace lora::transforms {
 ///   W_head, W_tail = split(W);  X_head, X_tail = split(X)
 ///   Y = W_tail @ X_head + W_head @ X_tail + W_head @ X_head in f16
 ///
-/// Tensor cores lose a little of the running sum at each step, so the small products come first.
+
 /// Changes the rounding, so it guards the program.
 struct SplitPrecision {
   std::string op;

@@ -34,22 +34,26 @@ void StageShared::apply(Program& program) const {
     auto copy = std::find_if(copies.begin(), copies.end(),
                              [&](const Copy& each) { return each.from == operand; });
     if (copy == copies.end()) {
-      const SharedTile tile{fresh_local(target, operand.buffer + "_shared"),
-                            program.tensor(operand.buffer).type, operand.rows.extent,
-                            operand.cols.extent};
+      const Tensor& tensor = program.tensor(operand.buffer);
+      const View stored = as_stored(program, target, operand);
+      SharedTile tile{fresh_local(target, operand.buffer + "_shared"), tensor.type,
+                      stored.rows.extent, stored.cols.extent};
+      tile.by_columns = tensor.by_columns;
       target.shared.push_back(tile);
-      copy = copies.insert(copy, {{tile.name, {0, tile.rows}, {0, tile.cols}}, operand});
+      copy = copies.insert(
+          copy, {{tile.name, {0, operand.rows.extent}, {0, operand.cols.extent}}, operand});
     }
     operand = copy->to;
   };
-  for (auto& [lhs, rhs] : mma.products) {
+  for (auto& [to, lhs, rhs] : mma.products) {
     stage(lhs);
     stage(rhs);
   }
 
   Body staged(copies.begin(), copies.end());
-  staged.insert(staged.end(), {Barrier{}, mma, Barrier{}});
+  staged.insert(staged.end(), {Barrier{}, mma});
   replace(reduction.body, mma_in(reduction), staged);
+  reduction.body.emplace_back(Barrier{});
 }
 
 }  // namespace lora::transforms

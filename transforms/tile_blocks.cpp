@@ -10,6 +10,30 @@ using namespace ir;
 namespace {
 
 constexpr int kWarps = 8;
+constexpr int kSlots = 8;
+
+using Tiles = std::vector<std::pair<int, int>>;
+
+Tiles tiles(const std::vector<int>& heights, const std::vector<int>& widths, int min_area,
+            int max_area) {
+  Tiles all;
+  for (const int height : heights) {
+    for (const int width : widths) {
+      if (height * width >= min_area && height * width <= max_area) all.emplace_back(height, width);
+    }
+  }
+  return all;
+}
+
+/// A long product wants large tiles for their reuse, and a repair has registers for the largest.
+/// Anything else wants many small ones in flight.
+Tiles tiles_for(const Program& program, const Op& op) {
+  const std::vector sides{64, 128, 192, 256};
+  if (std::holds_alternative<Transpose>(op.node)) return tiles({16}, {32, 64}, 0, 1024);
+  if (is_repair(op)) return tiles(sides, sides, 16384, 65536);
+  if (is_main_product(program, op)) return tiles(sides, sides, 8192, 32768);
+  return tiles({16, 32, 64, 128}, {64, 128, 256}, 1024, 8192);
+}
 
 }  // namespace
 
@@ -17,7 +41,7 @@ const About TileBlocks::about{
     .name = "tile_blocks",
     .parameters = {"op", "rows", "cols"},
     .summary = "Makes an operation a kernel in which each block computes one tile.",
-    .needs = "A matmul, an addition or a split that is not lowered.",
+    .needs = "An operation that is not lowered.",
     .appeal = 0.4,
     .lowers = true,
 };
@@ -26,18 +50,9 @@ std::vector<TileBlocks> TileBlocks::candidates(const Program& program) {
   std::vector<TileBlocks> found;
   // Readers come first, so that they may still absorb their producers.
   for (auto each = program.ops.rbegin(); each != program.ops.rend(); ++each) {
-    if (each->lowered() || std::holds_alternative<Transpose>(each->node)) continue;
-    const bool large = is_main_product(program, *each);
-    // The main product wants large tiles for their reuse; anything else wants many small ones in
-    // flight.
-    const int min_area = large ? 8192 : 1024;
-    const int max_area = large ? 32768 : 8192;
-    for (const int height : large ? std::vector{64, 128, 192, 256} : std::vector{16, 32, 64, 128}) {
-      for (const int width : large ? std::vector{64, 128, 192, 256} : std::vector{64, 128, 256}) {
-        const int area = height * width;
-        if (area >= min_area && area <= max_area) found.push_back({each->name, height, width});
-      }
-    }
+    if (each->lowered()) continue;
+    for (const auto& [height, width] : tiles_for(program, *each))
+      found.push_back({each->name, height, width});
   }
   return found;
 }
@@ -51,6 +66,7 @@ void TileBlocks::apply(Program& program) const {
   };
 
   Kernel kernel{.rows = {rows, kWarps, {}}, .cols = {cols, 1, {.lanes = kWarpSize}}};
+  kernel.slots = is_repair(target) ? kSlots : 0;
   TileBuilder builder(program, kernel, tile_of("block_row", rows, result.rows),
                       tile_of("block_col", cols, result.cols));
   builder.compute_and_store(target);

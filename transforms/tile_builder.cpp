@@ -1,5 +1,8 @@
 #include "transforms/tile_builder.hpp"
 
+#include "ir/library_order.hpp"
+#include "ir/portable/scale.hpp"
+#include "ir/speculation.hpp"
 #include "transforms/sites.hpp"
 
 namespace lora::transforms {
@@ -14,25 +17,112 @@ std::string TileBuilder::declare(const std::string& stem, Type type) {
   return kernel_.registers.emplace_back(RegisterTile{fresh_local(kernel_, stem), type}).name;
 }
 
-void TileBuilder::compute(const Matmul& matmul, const std::string& to) {
+std::string TileBuilder::zeroed(const std::string& stem, Type type) {
+  std::string tile = declare(stem, type);
+  body_.emplace_back(Compute{tile, Function::kZero});
+  return tile;
+}
+
+template <class SumOf>
+std::vector<Loop> TileBuilder::loops_of(const Matmul& matmul, SumOf sum_of) {
   // Products of one length share a loop, so that an operand they have in common is read once.
   std::vector<Loop> loops;
-  for (const auto& [lhs, rhs] : matmul.terms) {
-    const Expr& length = program_.tensor(lhs).cols;
+  for (const Matmul::Term& term : matmul.terms) {
+    const Expr& length = program_.tensor(term.lhs).cols;
     auto loop = std::find_if(loops.begin(), loops.end(),
                              [&](const Loop& each) { return each.extent == length; });
     if (loop == loops.end()) {
       const std::string name = fresh_name("k", [&](const std::string& each) {
-        return fresh_local(kernel_, each) != each || find_named(loops, each) != nullptr;
+        const auto has_it = [&](const Loop* built) { return built->name == each; };
+        return fresh_local(kernel_, each) != each || find_named(loops, each) != nullptr ||
+               any_of(find_all<Loop>(body_), has_it);
       });
-      loop = loops.insert(loop, {name, length, {Mma{to, {}, matmul.precision}}});
+      loop = loops.insert(loop, {name, length, {Mma{{}, matmul.precision}}});
     }
+    Mma& mma = mma_in(*loop);
     const Interval step{Expr::variable(loop->name), 1};
-    mma_in(*loop).products.push_back({{lhs, rows_, step}, {rhs, step, cols_}});
+    mma.products.push_back({sum_of(term), {term.lhs, rows_, step}, {term.rhs, step, cols_}});
+    if (matmul.precision == Type::kTf32 && contains(program_.inputs, term.lhs) && length.constant())
+      mma.unless_unrounded = term.lhs;
   }
+  return loops;
+}
+
+void TileBuilder::sum_plainly(const Matmul& matmul, const std::string& to) {
   body_.emplace_back(Compute{to, Function::kZero});
-  body_.insert(body_.end(), loops.begin(), loops.end());
+  for (Loop& loop : loops_of(matmul, [&](const Matmul::Term&) { return to; }))
+    body_.emplace_back(std::move(loop));
+}
+
+void TileBuilder::sum_slices(const Matmul& matmul, const std::string& to) {
+  const std::array sums{zeroed("coarse", Type::kI32), zeroed("medium", Type::kI32),
+                        zeroed("fine", Type::kI32)};
+  const auto by_weight = [&](const Matmul::Term& term) {
+    return sums.at(
+        static_cast<size_t>(program_.tensor(term.lhs).slice + program_.tensor(term.rhs).slice));
+  };
+  body_.emplace_back(loops_of(matmul, by_weight).front());
+  const Gain one_slice_up{1 / kSliceBase};
+  body_.emplace_back(Compute{to, Function::kConvert, {sums[2]}, one_slice_up});
+  body_.emplace_back(Compute{to, Function::kAdd, {to, sums[1]}, one_slice_up});
+  body_.emplace_back(Compute{to, Function::kAdd, {to, sums[0]}});
+}
+
+void TileBuilder::sum_chains(const Matmul& matmul, const std::string& to) {
+  const std::string earlier = declare("earlier_chains");
+  kernel_.registers.back().parked = !matmul.repair;
+  const Expr several = less(chain_length(matmul.order), ordered_length(matmul.order));
+  body_.emplace_back(If{several, {Compute{earlier, Function::kZero}}});
+  body_.emplace_back(Compute{to, Function::kZero});
+  const std::string partial = matmul.estimate ? zeroed("partial") : to;
+  Loop loop = loops_of(matmul, [&](const Matmul::Term&) { return partial; }).front();
+  if (matmul.estimate) {
+    squares_ = zeroed("squares");
+    loop.body.emplace_back(Every{loop.name,
+                                 matmul.estimate->interval,
+                                 {Compute{to, Function::kAdd, {to, partial}},
+                                  Compute{partial, Function::kAdd, {to, partial}},
+                                  Compute{squares_, Function::kAddSquare, {squares_, partial}},
+                                  Compute{partial, Function::kZero}}});
+  }
+  loop.body.emplace_back(
+      Every{loop.name,
+            chain_length(matmul.order),
+            {Compute{earlier, Function::kAdd, {earlier, to}}, Compute{to, Function::kZero}}});
+  body_.emplace_back(std::move(loop));
+  body_.emplace_back(If{several, {Compute{to, Function::kAdd, {earlier, to}}}});
+}
+
+void TileBuilder::compute(const Matmul& matmul, const std::string& to) {
+  if (is_integer(matmul.precision)) {
+    sum_slices(matmul, to);
+  } else if (!matmul.order.empty()) {
+    sum_chains(matmul, to);
+  } else {
+    sum_plainly(matmul, to);
+  }
+  if (matmul.gain != Gain{}) body_.emplace_back(Compute{to, Function::kConvert, {to}, matmul.gain});
   if (matmul.addend) add_tensor(*matmul.addend, to);
+  if (matmul.added) {
+    const std::string added = declare("added");
+    sum_plainly({added, {*matmul.added}}, added);
+    body_.emplace_back(Compute{to, Function::kAdd, {to, added}});
+  }
+}
+
+void TileBuilder::store(const Matmul& matmul) {
+  const std::string result = declare(matmul.result);
+  compute(matmul, result);
+  if (matmul.repair)
+    body_.emplace_back(Audit{result, view(matmul.repair->guess), view(matmul.repair->risk)});
+  body_.emplace_back(Store{view(matmul.result), result});
+  if (matmul.repair) body_ = {Select{view(matmul.repair->risk), body_}};
+  if (matmul.estimate) {
+    const std::string& tensor = matmul.estimate->risk;
+    const std::string risks = declare("risks", program_.tensor(tensor).type);
+    body_.emplace_back(Compute{risks, Function::kRisk, {result, squares_}, deviation_gain(matmul)});
+    body_.emplace_back(Store{view(tensor), risks});
+  }
 }
 
 void TileBuilder::compute(const Add& add, const std::string& to) {
@@ -47,36 +137,47 @@ void TileBuilder::add_tensor(const std::string& tensor, const std::string& to) {
 }
 
 void TileBuilder::split(const Split& split) {
-  const Tensor& source = program_.tensor(split.source);
-  const Tensor& shape = program_.tensor(split.pieces.front().tensor);
-  View from = view(source.name);
-  from.rows.clipped |= source.rows != shape.rows;
-  from.cols.clipped |= source.cols != shape.cols;
-
-  const std::string whole = declare(source.name);
-  const std::string head = declare("head", shape.type);
-  std::string tail;
-  body_.emplace_back(Load{whole, from});
-  body_.emplace_back(Compute{head, Function::kConvert, {whole}});
-  for (const auto& [tensor, part] : split.pieces) {
-    if (part == Split::Part::kTail && tail.empty()) {
-      tail = declare("tail", shape.type);
-      body_.emplace_back(Compute{tail, Function::kSubtract, {whole, head}});
-    }
-    body_.emplace_back(Store{view(tensor), part == Split::Part::kHead ? head : tail});
+  using enum Split::Part;
+  const Type type = program_.tensor(split.pieces.front().tensor).type;
+  const auto make = [&](const char* stem, Type of, Function function,
+                        std::vector<std::string> operands, Gain gain = {}) {
+    std::string tile = declare(stem, of);
+    body_.emplace_back(Compute{tile, function, std::move(operands), std::move(gain)});
+    return tile;
+  };
+  std::map<Split::Part, std::string> tiles{{kWhole, declare(split.source)}};
+  body_.emplace_back(Load{tiles[kWhole], source_view(program_, split, rows_, cols_)});
+  const std::string value =
+      split.scaled ? make("scaled", Type::kF32, Function::kConvert, {tiles[kWhole]}, split.gain())
+                   : tiles[kWhole];
+  tiles[kHead] = make("head", type, Function::kConvert, {value});
+  if (is_integer(type)) {
+    const std::string rest =
+        make("rest", Type::kF32, Function::kSubtract, {value, tiles[kHead]}, {kSliceBase});
+    tiles[kMiddle] = make("middle", type, Function::kConvert, {rest});
+    tiles[kTail] = make("tail", type, Function::kSubtract, {rest, tiles[kMiddle]}, {kSliceBase});
+  } else if (any_of(split.pieces, [](const Split::Piece& each) { return each.part == kTail; })) {
+    tiles[kTail] = make("tail", type, Function::kSubtract, {value, tiles[kHead]});
   }
+  for (const auto& [tensor, part] : split.pieces)
+    body_.emplace_back(Store{view(tensor), tiles.at(part)});
 }
 
 void TileBuilder::compute_and_store(const Op& op) {
-  const auto store_result = [&](const auto& node) {
-    const std::string result = declare(node.result);
-    compute(node, result);
-    body_.emplace_back(Store{view(node.result), result});
-  };
   match(
-      op.node, [&](const Matmul& node) { store_result(node); },
-      [&](const Add& node) { store_result(node); }, [&](const Split& node) { split(node); },
-      [&](const auto&) { refuse("{} is not a matmul, an addition or a split", op.name); });
+      op.node, [&](const Matmul& node) { store(node); },
+      [&](const Add& node) {
+        const std::string result = declare(node.result);
+        compute(node, result);
+        body_.emplace_back(Store{view(node.result), result});
+      },
+      [&](const Split& node) { split(node); },
+      [&](const Transpose& node) {
+        const std::string result = declare(node.result);
+        body_.emplace_back(Load{result, transposed(view(node.source)), 1, true});
+        body_.emplace_back(Store{view(node.result), result});
+      },
+      [&](const Kernel&) { refuse("{} is already lowered", op.name); });
 }
 
 }  // namespace lora::transforms

@@ -26,6 +26,14 @@ class TileBuilder {
 
  private:
   ir::View view(const std::string& tensor) const { return {tensor, rows_, cols_}; }
+  /// One loop for each length of sum. `sum_of` names each term's accumulator.
+  template <class SumOf>
+  std::vector<ir::Loop> loops_of(const ir::Matmul& matmul, SumOf sum_of);
+  std::string zeroed(const std::string& stem, ir::Type type = ir::Type::kF32);
+  void sum_plainly(const ir::Matmul& matmul, const std::string& to);
+  void sum_slices(const ir::Matmul& matmul, const std::string& to);
+  void sum_chains(const ir::Matmul& matmul, const std::string& to);
+  void store(const ir::Matmul& matmul);
   void add_tensor(const std::string& tensor, const std::string& to);
   void split(const ir::Split& split);
 
@@ -33,6 +41,7 @@ class TileBuilder {
   ir::Kernel& kernel_;
   ir::Interval rows_, cols_;
   ir::Body body_;
+  std::string squares_;  ///< The running estimate, if there is one.
 };
 
 }  // namespace lora::transforms

@@ -19,7 +19,9 @@ std::vector<TileReduction> TileReduction::candidates(const Program& program) {
   std::vector<TileReduction> found;
   for (const Reduction& each : reductions(program)) {
     if (each.mma.depth() != 1 || each.staged()) continue;
-    for (const int steps : {16, 32, 64}) {
+    // Tensor cores take 32 bytes of each operand at once.
+    for (const int steps :
+         bytes(each.mma.precision) == 1 ? std::vector{32, 64, 128} : std::vector{16, 32, 64}) {
       if (steps <= each.loop.extent.constant().value_or(steps)) {
         found.push_back({each.name, each.loop.name, steps});
       }
@@ -32,11 +34,16 @@ void TileReduction::apply(Program& program) const {
   Loop& target = serial_loop(kernel_named(program, kernel), loop);
   Mma& mma = mma_in(target);
   require(mma.depth() == 1, "{} already takes {} steps at a time", loop, mma.depth());
-  require(target.body.size() == 1, "{} is already staged", loop);
+  require(is<Mma>(target.body.front()), "{} is already staged", loop);
 
   const Interval steps{Expr::variable(loop) * depth, depth, !target.extent.is_multiple_of(depth)};
-  for (auto& [lhs, rhs] : mma.products) lhs.cols = rhs.rows = steps;
+  for (auto& [to, lhs, rhs] : mma.products) lhs.cols = rhs.rows = steps;
   target.extent = ceil_div(target.extent, depth);
+  for (Every* every : find_all<Every>(target.body)) {
+    require(every->period.is_multiple_of(depth), "{} steps do not divide a period of {}", depth,
+            every->period);
+    every->period = every->period / depth;
+  }
 }
 
 }  // namespace lora::transforms

@@ -17,6 +17,7 @@ const About TileWarps::about{
 std::vector<TileWarps> TileWarps::candidates(const Program& program) {
   std::vector<TileWarps> found;
   for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
+    if (each.slots > 0) return;
     for (int down = 1; down <= 16; down *= 2) {
       for (int across = 1; across <= 8; across *= 2) {
         const int warps = down * across;
@@ -33,6 +34,7 @@ std::vector<TileWarps> TileWarps::candidates(const Program& program) {
 
 void TileWarps::apply(Program& program) const {
   Kernel& target = kernel_named(program, kernel);
+  require(target.slots == 0, "{} computes a selection; see tile_selection", kernel);
   require(target.rows.extent % rows == 0 && target.cols.extent % cols == 0,
           "{} x {} does not divide the block's tile of {} x {}", rows, cols, target.rows.extent,
           target.cols.extent);

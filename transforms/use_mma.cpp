@@ -12,7 +12,7 @@ const About UseMma::about{
     .site = 2,
     .summary = "Moves a product to the tensor cores.",
     .needs =
-        "A staged product in tf32, f16 or bf16, and warp tiles that are multiples of the "
+        "A staged product in tf32, f16, bf16 or i8, and warp tiles that are multiples of the "
         "instruction's.",
     .appeal = 0.98,
 };
@@ -20,7 +20,8 @@ const About UseMma::about{
 std::vector<UseMma> UseMma::candidates(const Program& program) {
   std::vector<UseMma> found;
   for (const Reduction& each : reductions(program)) {
-    if (!each.staged() || each.mma.instruction->on_tensor_cores()) continue;
+    if (!each.staged() || each.mma.instruction->on_tensor_cores() || each.kernel.slots > 0)
+      continue;
     for (const Instruction& row : kInstructions) {
       // Where a producer warp feeds it, the warpgroup instruction is the faster by half.
       if (row.operands == each.mma.precision &&

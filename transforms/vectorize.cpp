@@ -35,14 +35,20 @@ void Vectorize::apply(Program& program) const {
     vector = std::max(vector, widest);
   };
 
-  const int run = target.cols.spread.run;
-  for (Load* load : find_all<Load>(target.body)) widen(load->vector, load->from, run);
-  for (Store* store : find_all<Store>(target.body)) widen(store->vector, store->to, run);
+  const auto run = [&](const View& view) {
+    return (is_by_columns(program, target, view) ? target.rows : target.cols).spread.run;
+  };
+  for (Load* load : find_all<Load>(target.body))
+    widen(load->vector, load->from, load->transposes ? 1 : run(load->from));
+  for (Store* store : find_all<Store>(target.body)) widen(store->vector, store->to, run(store->to));
   for (Copy* copy : find_all<Copy>(target.body)) {
-    if (copy->kind != Copy::Kind::kBulk) widen(copy->vector, copy->from, copy->from.cols.extent);
+    if (copy->kind != Copy::Kind::kBulk)
+      widen(copy->vector, copy->from, as_stored(program, target, copy->from).cols.extent);
   }
   for (Mma* mma : find_all<Mma>(target.body)) {
-    if (!mma->instruction->on_tensor_cores()) widen(mma->vector, mma->products.front().rhs, run);
+    const View& rhs = mma->products.front().rhs;
+    if (!mma->instruction->on_tensor_cores() && !is_by_columns(program, target, rhs))
+      widen(mma->vector, rhs, run(rhs));
   }
   require(widened, "no access of {} can be wider", kernel);
 }

@@ -1,11 +1,13 @@
 // One call of the operator: its checked arguments, and what can be done with them.
 #pragma once
 
-#include <string>
+#include <string_view>
 
 #include "codegen/runtime/torch_host.hpp"
 
 namespace lora::runtime {
+
+using Sizes = std::map<std::string_view, int64_t>;
 
 class Call {
  public:
@@ -33,7 +35,7 @@ class Call {
   at::Device device() const { return inputs_.front().device(); }
   const std::vector<at::Tensor>& inputs() const { return inputs_; }
   const std::vector<Matrix>& matrices() const { return matrices_; }
-  const std::map<std::string, int64_t>& sizes() const { return sizes_; }
+  const Sizes& sizes() const { return sizes_; }
 
   /// Whether the sizes and the layout are those that plans were made and checked for. The library
   /// picks its kernels, and so its rounding, by alignment too.
@@ -46,12 +48,16 @@ class Call {
     });
   }
 
-  at::Tensor run(Run steps, bool poison = false, std::function<bool()> verdict = {}) const {
-    TorchHost host(device(), poison, std::move(verdict));
-    at::Tensor output =
-        host.allocate_tensor(Type::kF32, size(op_.output.rows), size(op_.output.cols));
-    if (output.numel() > 0) steps(host, matrices_.data(), matrix_of(output));
-    return output;
+  at::Tensor run(Run steps, Watch* watch = nullptr, bool poison = false) const {
+    TorchHost host(device(), poison);
+    const auto rows = static_cast<int>(size(op_.output.rows));
+    const auto cols = static_cast<int>(size(op_.output.cols));
+    if (rows > 0 && cols > 0) {
+      steps(host, watch, matrices_.data());
+    } else {
+      host.allocate_output(rows, cols);
+    }
+    return host.output();
   }
 
  private:
@@ -70,7 +76,7 @@ class Call {
   const Operator& op_;
   std::vector<at::Tensor> inputs_;
   std::vector<Matrix> matrices_;
-  std::map<std::string, int64_t> sizes_;
+  Sizes sizes_;
 };
 
 }  // namespace lora::runtime

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <c10/cuda/CUDAGraphsC10Utils.h>
-#include <torch/version.h>
 
 #include <mutex>
 #include <tuple>
@@ -11,29 +10,6 @@
 
 namespace lora::runtime {
 
-/// Whether PyTorch now multiplies float32 matrices in TF32. Since 2.9 the old query throws once a
-/// program has used the new setting.
-inline bool in_tf32_mode() {
-  const at::Context& context = at::globalContext();
-#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 210
-  return context.float32Precision(at::Float32Backend::CUDA, at::Float32Op::MATMUL) ==
-         at::Float32Precision::TF32;
-#elif TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR == 209
-  return context.float32Precision("cuda", "matmul") == "tf32";
-#else
-  return context.allowTF32CuBLAS();
-#endif
-}
-
-/// Which of cuBLAS and cuBLASLt PyTorch now prefers. They may sum in different orders.
-inline int blas_backend() {
-#if TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= 204
-  return static_cast<int>(at::globalContext().blasPreferredBackend());
-#else
-  return 0;
-#endif
-}
-
 class Dispatcher {
  public:
   struct Outcome {
@@ -41,6 +17,8 @@ class Dispatcher {
     const Plan* plan = nullptr;  ///< Null for the reference expression.
     const char* objection =
         "no plan is made for this mode, size and layout";  ///< To the last tried.
+    const char* guard_objection = nullptr;  ///< To the last guarded plan that was tried.
+    Tally audit{};                          ///< Of the last that repaired.
   };
 
   explicit Dispatcher(Operator op) : op_(std::move(op)) {}
@@ -57,11 +35,14 @@ class Dispatcher {
     for (const Plan& plan : op_.plans) {
       if (!suited || plan.tf32 != tf32) continue;
       try {
-        outcome.objection = attempt(plan, call, inspection, outcome.output);
+        outcome.objection = attempt(plan, call, inspection, outcome);
       } catch (const c10::OutOfMemoryError&) {
         outcome.objection = "there is no room for its workspace";
       }
-      if (outcome.objection == nullptr) return {outcome.output, &plan, nullptr};
+      if (outcome.objection == nullptr) {
+        outcome.plan = &plan;
+        return outcome;
+      }
       outcome.output.reset();
     }
     outcome.output = call.run(op_.reference);
@@ -69,30 +50,38 @@ class Dispatcher {
   }
 
  private:
-  using Key = std::tuple<const Plan*, c10::DeviceIndex, int, std::map<std::string, int64_t>>;
+  using Key = std::tuple<const Plan*, c10::DeviceIndex, int, Sizes>;
 
-  /// Returns why `output` must not be used, or null.
+  /// Returns why the output must not be used, or null.
   const char* attempt(const Plan& plan, const Call& call, Inspection& inspection,
-                      at::Tensor& output) {
+                      Outcome& outcome) {
     // Neither the self-check nor the guard can wait for the GPU while a graph is being captured.
     const bool capturing =
         c10::cuda::currentStreamCaptureStatusMayInitCtx() != c10::cuda::CaptureStatus::None;
     const Licence* licence = licence_for(plan, call, !capturing);
     if (licence == nullptr || (capturing && plan.guarded)) return "a graph is being captured";
     if (!licence->objection.empty()) return licence->objection.c_str();
-    if (!plan.guarded) {
-      output = call.run(plan.run);
-      return nullptr;
-    }
+    if (!plan.guarded && is_outrun(plan, *licence, call, !capturing))
+      return "another plan is faster at this shape";
+    Attempt attempt(plan, call, inspection, &licence->limits);
+    const char* cause = attempt.run(outcome.output);
+    if (plan.guarded) outcome.guard_objection = cause;
+    if (attempt.audit().selected > 0) outcome.audit = attempt.audit();
+    return cause;
+  }
 
-    if (const char* cause = inspection.early_objection(plan, licence->limits)) return cause;
-    // The plan starts before the verdict is in, so that the GPU does not wait for the host.
-    inspection.start_survey();
-    const auto objection = [&] {
-      return inspection.finish_survey().objection(plan, licence->limits);
-    };
-    output = call.run(plan.run, false, [&] { return objection() == nullptr; });
-    return objection();
+  static bool are_rivals(const Plan& a, const Plan& b) {
+    return &a != &b && a.tf32 == b.tf32 && !a.guarded && !b.guarded;
+  }
+
+  /// Plans that are not guarded all give the same bits, so speed alone may choose among them.
+  bool is_outrun(const Plan& plan, const Licence& licence, const Call& call, bool may_check) {
+    return std::any_of(&plan, op_.plans.data() + op_.plans.size(), [&](const Plan& later) {
+      const Licence* theirs =
+          are_rivals(plan, later) ? licence_for(later, call, may_check) : nullptr;
+      return theirs != nullptr && theirs->objection.empty() &&
+             theirs->milliseconds < licence.milliseconds;
+    });
   }
 
   const Licence* licence_for(const Plan& plan, const Call& call, bool may_check) {
@@ -101,7 +90,11 @@ class Dispatcher {
     auto found = licences_.find(key);
     if (found == licences_.end()) {
       if (!may_check) return nullptr;
-      found = licences_.emplace(key, self_check(op_, plan, call)).first;
+      Licence licence = self_check(op_, plan, call);
+      const auto is_rival = [&](const Plan& other) { return are_rivals(plan, other); };
+      if (licence.objection.empty() && std::any_of(op_.plans.begin(), op_.plans.end(), is_rival))
+        licence.milliseconds = time_of(plan, call);
+      found = licences_.emplace(key, std::move(licence)).first;
     }
     return &found->second;
   }

@@ -1,81 +1,153 @@
 // Gathers the guard's evidence on one call's inputs: each part at most once.
 #pragma once
 
+#include <ATen/cuda/PinnedMemoryAllocator.h>
+
+#include <atomic>
+#include <cstring>
+
 #include "codegen/runtime/call.hpp"
-#include "codegen/runtime/guard.hpp"
+#include "codegen/runtime/evidence.hpp"
 
 namespace lora::runtime {
 
 class Inspection {
  public:
   Inspection(const Operator& op, const Call& call)
-      : call_(call), guard_(op.formula, call.matrices()) {}
+      : call_(call), evidence_(op.formula, call.matrices()) {}
   Inspection(const Inspection&) = delete;
   Inspection& operator=(const Inspection&) = delete;
 
-  // The kernel writes to `findings_`, which must outlive it.
+  // The kernels write to `reports_`, which must outlive them.
   ~Inspection() {
-    if (findings_.defined() && !surveyed_) cudaEventSynchronize(done_);
-  }
-
-  const char* early_objection(const Plan& plan, const std::vector<double>& limits) {
-    if (!typical_.defined()) glance();
-    return guard_.early_objection(plan, limits, typical_.data_ptr<float>());
-  }
-
-  void start_survey() {
-    if (findings_.defined()) return;
-    // The glance has shown that the inputs are ready, so the survey can run beside the plan.
-    if (!typical_.defined()) glance();
-    const at::cuda::CUDAStream stream = side_stream(call_.device(), kSurveyStream);
-    const std::vector<Task> tasks = guard_.tasks();
-    size_t blocks = 0;
-    for (const Task& task : tasks) blocks += task.blocks();
-    findings_ = pinned(blocks * sizeof(Finding));
-    launch_survey(tasks, static_cast<Finding*>(findings_.data_ptr()), stream);
-    C10_CUDA_KERNEL_LAUNCH_CHECK();
-    done_.record(stream);
-  }
-
-  const Guard& finish_survey() {
-    if (!surveyed_) {
-      start_survey();
-      done_.synchronize();
-      guard_.learn(static_cast<Finding*>(findings_.data_ptr()));
-      surveyed_ = true;
+    for (const Progress& each : tasks_) {
+      if (each.state == State::kStarted) await(each);
     }
-    return guard_;
+  }
+
+  /// Returns whether it was started only now.
+  bool start_glance() {
+    if (!tasks_.empty()) return false;
+    reserve_reports();
+    launch(at::cuda::getCurrentCUDAStream(),
+           [](const Task& task, size_t) { return task.kind == Task::Kind::kGlance; });
+    return true;
+  }
+
+  /// The evidence, with at least the glance. The caller's stream has then done all its earlier
+  /// work.
+  const Evidence& glance() {
+    start_glance();
+    learn([](const Task& task) { return task.kind == Task::Kind::kGlance; });
+    return evidence_;
+  }
+
+  /// Starts those of the plan's tasks that its own kernels do not cover. The glance has shown that
+  /// the inputs are ready, so they can run beside the plan.
+  void start_survey(const Plan& plan) {
+    glance();
+    launch(aside(), [&](const Task&, size_t index) {
+      return evidence_.needs(plan, index) && !evidence_.is_digested(plan, index);
+    });
+  }
+
+  /// Surveys inputs by the digests that the work on `stream` leaves of them.
+  void survey_digests(const std::vector<std::pair<int, Matrix>>& digests, cudaStream_t stream) {
+    launch(stream, [&](Task& task, size_t index) {
+      for (const auto& [input, digest] : digests) {
+        if (evidence_.task_of_lines(input) == index) task.digest = digest;
+      }
+      return task.digest.data != nullptr;
+    });
+  }
+
+  bool has_surveyed() const { return surveyed_; }
+
+  /// The evidence, with all that it takes to judge the plan.
+  const Evidence& finish_survey(const Plan& plan) {
+    glance();
+
+    launch(aside(), [&](const Task&, size_t index) { return evidence_.needs(plan, index); });
+    learn([](const Task&) { return true; });
+    surveyed_ = true;
+    return evidence_;
   }
 
  private:
   static constexpr int kSurveyStream = 2;
+  /// A NaN that the GPU never computes.
+  static constexpr uint32_t kPending = 0xffffffff;
 
-  static at::Tensor pinned(size_t bytes) {
-    return at::empty({static_cast<int64_t>(bytes / sizeof(float))},
-                     at::dtype(at::kFloat).pinned_memory(true));
-  }
+  enum class State { kWaiting, kStarted, kLearned };
 
-  /// Every call waits for this, so it watches the results arrive rather than wait for the driver.
-  void glance() {
-    constexpr float kPending = -1;
-    constexpr int kMaxLooks = 1 << 16;
-    const size_t count = call_.matrices().size();
-    typical_ = pinned(count * sizeof(float));
-    volatile float* const results = typical_.data_ptr<float>();
-    std::fill_n(results, count, kPending);
-    const at::cuda::CUDAStream stream = at::cuda::getCurrentCUDAStream();
-    launch_glance(call_.matrices(), typical_.data_ptr<float>(), stream);
-    C10_CUDA_KERNEL_LAUNCH_CHECK();
-    for (int looks = 1; std::count(results, results + count, kPending) > 0; ++looks) {
-      // The stream is busy with earlier work, or has failed.
-      if (looks == kMaxLooks) return stream.synchronize();
+  struct Progress {
+    Task task;
+    State state = State::kWaiting;
+    cudaStream_t stream = nullptr;
+  };
+
+  cudaStream_t aside() const { return side_stream(call_.device(), kSurveyStream); }
+
+  void reserve_reports() {
+    int64_t blocks = 0;
+    for (size_t index = 0; index < evidence_.tasks(); ++index)
+      blocks += evidence_.task(index).blocks();
+    reports_ = at::cuda::getPinnedMemoryAllocator()->allocate(blocks * sizeof(Finding));
+    auto* next = static_cast<Finding*>(reports_.get());
+    tasks_.reserve(evidence_.tasks());
+    for (size_t index = 0; index < evidence_.tasks(); ++index) {
+      Task& task = tasks_.emplace_back(Progress{evidence_.task(index)}).task;
+      task.findings = std::exchange(next, next + task.blocks());
     }
   }
 
+  template <class Wanted>
+  void launch(cudaStream_t stream, Wanted wanted) {
+    std::vector<Task> batch;
+    for (size_t index = 0; index < tasks_.size(); ++index) {
+      Progress& each = tasks_[index];
+      if (each.state != State::kWaiting || !wanted(each.task, index)) continue;
+      std::memset(static_cast<void*>(each.task.findings), 0xff,
+                  each.task.blocks() * sizeof(Finding));
+      each.state = State::kStarted;
+      each.stream = stream;
+      batch.push_back(each.task);
+    }
+    if (batch.empty()) return;
+    launch_survey(batch, stream);
+    C10_CUDA_KERNEL_LAUNCH_CHECK();
+  }
+
+  template <class Wanted>
+  void learn(Wanted wanted) {
+    for (size_t index = 0; index < tasks_.size(); ++index) {
+      Progress& each = tasks_[index];
+      if (each.state != State::kStarted || !wanted(each.task)) continue;
+      C10_CUDA_CHECK(await(each));
+      evidence_.learn(index, each.task.findings);
+      each.state = State::kLearned;
+    }
+  }
+
+  /// The GPU is idle while the host waits, so it watches the findings arrive rather than ask the
+  /// driver.
+  static cudaError_t await(const Progress& progress) {
+    constexpr int kMaxLooks = 1 << 20;
+    const auto* word = reinterpret_cast<const volatile uint32_t*>(progress.task.findings);
+    const auto* end = word + progress.task.blocks() * sizeof(Finding) / sizeof *word;
+    for (int looks = 0; word != end; ++looks) {
+      // The stream is busy with earlier work, or has failed.
+      if (looks == kMaxLooks) return cudaStreamSynchronize(progress.stream);
+      if (*word != kPending) ++word;
+    }
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return cudaSuccess;
+  }
+
   const Call& call_;
-  Guard guard_;
-  at::Tensor typical_, findings_;
-  at::cuda::CUDAEvent done_;
+  Evidence evidence_;
+  at::DataPtr reports_;  ///< Pinned: each task's findings.
+  std::vector<Progress> tasks_;
   bool surveyed_ = false;
 };
 

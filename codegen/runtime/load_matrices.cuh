@@ -1,5 +1,5 @@
-// A warp loads 16 x 16 elements of 16 bits from shared memory, in the layout of the tensor cores.
-// Lane `l` gives the address of row `l % 16`, column `l / 16 * 8`.
+// A warp loads four matrices of 8 rows of 16 bytes from shared memory, in the layout of the tensor
+// cores. Each lane gives the address of one row.
 #pragma once
 
 #include "codegen/runtime/shared_tile.cuh"

@@ -6,11 +6,15 @@
 #include <cstdint>
 #include <vector>
 
+#include "ir/portable/order.hpp"
+
 namespace lora::runtime {
 
-enum class Type { kF32, kTf32, kF16, kBf16 };
+enum class Type { kF32, kTf32, kF16, kBf16, kI8 };
 
-inline int bytes(Type type) { return type == Type::kF16 || type == Type::kBf16 ? 2 : 4; }
+inline int bytes(Type type) {
+  return type == Type::kI8 ? 1 : type == Type::kF16 || type == Type::kBf16 ? 2 : 4;
+}
 
 /// A matrix in device memory, which it does not own. Strides are in elements.
 struct Matrix {
@@ -33,6 +37,7 @@ class Host {
   virtual ~Host() = default;
 
   virtual Matrix allocate(Type type, int rows, int cols) = 0;
+  virtual Matrix allocate_output(int rows, int cols) = 0;
   virtual cudaStream_t stream(int index) = 0;
   virtual int multiprocessors() = 0;
 
@@ -42,17 +47,52 @@ class Host {
   /// Throws if `status` is an error.
   virtual void check(cudaError_t status) = 0;
 
-  /// Waits for the guard's verdict on the inputs. If it is against, the result will not be used.
-  virtual bool admitted() = 0;
+  /// How the library would sum the product of `lhs` and a matrix of `cols` columns.
+  virtual Order order(const Matrix& lhs, int cols) = 0;
 
-  /// `rhs` may have more columns than `result`; they are ignored.
+  /// `rhs` may have more columns than `result`; they are ignored. Only a product of pieces has a
+  /// gain.
   virtual void matmul(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs,
-                      bool accumulate) = 0;
+                      bool accumulate, float gain = 1) = 0;
   virtual void add(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs) = 0;
   virtual void copy(int stream, const Matrix& to, const Matrix& from) = 0;
 };
 
-using Run = void (*)(Host& host, const Matrix* inputs, const Matrix& output);
+/// What a repair found. It holds integers, whose sums do not depend on their order.
+struct Tally {
+  static constexpr unsigned kUnit = 256;    ///< One standard deviation, or its square.
+  static constexpr int kBudgetDivisor = 8;  ///< A repair gives up past one output in this many.
+
+  unsigned long long selected = 0, audited = 0;
+  unsigned long long squares = 0;  ///< Of the audited outputs' surprises.
+  unsigned worst = 0;
+  unsigned abandoned = 0;
+};
+
+/// What a guarded plan and its guard ask of each other during a call.
+class Watch {
+ public:
+  virtual ~Watch() = default;
+
+  virtual float scale(int input) = 0;
+
+  /// `stream` is writing the moments of the input's lines: a row for each stretch of their length.
+  virtual void digest(cudaStream_t stream, int input, const Matrix& digest) = 0;
+
+  /// These wait for the verdict of a glance at the inputs, and of the whole survey. If one is
+  /// against, the result will not be used.
+  virtual bool promising() = 0;
+  virtual bool admitted() = 0;
+
+  /// What underflow may add to the standard deviation of an output's error.
+  virtual float underflow() = 0;
+
+  /// In device memory, zeroed on the caller's stream.
+  virtual Tally* tally() = 0;
+};
+
+/// `watch` may be null for a plan that is not guarded.
+using Run = void (*)(Host& host, Watch* watch, const Matrix* inputs);
 
 /// A value in terms of the inputs: a sum of chains of matrix products.
 struct Factor {
@@ -67,13 +107,23 @@ struct Factor {
 using Chain = std::vector<Factor>;
 using Formula = std::vector<Chain>;
 
+/// An input that is multiplied by a scale, and then split into pieces of `type`.
+struct Scaled {
+  int input;
+  Type type;
+};
+
 /// One way to compute the operator.
 struct Plan {
   const char* name;
-  bool tf32;     ///< The matmul mode of PyTorch that it stands in for.
-  bool guarded;  ///< Whether it rounds differently from the reference.
-  std::vector<Formula> in_f16_range;
+  bool tf32;  ///< The matmul mode of PyTorch that it stands in for.
   Run run;
+  bool guarded = false;  ///< Whether it rounds differently from the reference.
+  bool speculates =
+      false;  ///< Whether it repairs what that does to the product of its scaled inputs.
+  std::vector<Formula> in_f16_range{};
+  std::vector<Scaled> scaled{};
+  std::vector<int> digested{};  ///< The inputs that its own kernels survey.
 };
 
 /// A dimension: a named size that the inputs settle, or a fixed one.

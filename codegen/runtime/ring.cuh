@@ -1,52 +1,21 @@
-// Hopper's tensor memory accelerator, and the barriers by which a producer hands tiles to
-// consumers.
+// The barriers by which a producer hands consumers the tiles that Hopper's tensor memory
+// accelerator copies.
 #pragma once
 
-#include <cuda.h>
-
 #include "codegen/runtime/shared_tile.cuh"
+#include "codegen/runtime/tensor_map.cuh"
 
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
-#define LORA_GRID_CONSTANT __grid_constant__
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+#define LORA_CLUSTER(blocks) __cluster_dims__(blocks, 1, 1)
 #else
-#define LORA_GRID_CONSTANT
+#define LORA_CLUSTER(blocks)
 #endif
 
 namespace lora::runtime {
 
-/// Describes `matrix` to the accelerator, for swizzled boxes of `rows` x `cols`. What a box has
-/// past the matrix's edge reads as zero.
-inline CUtensorMap tensor_map(Host& host, const Matrix& matrix, unsigned rows, unsigned cols) {
-  void* entry = nullptr;
-  cudaDriverEntryPointQueryResult found;
-#if CUDART_VERSION >= 12050
-  host.check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &entry, 12000,
-                                              cudaEnableDefault, &found));
-#else
-  host.check(cudaGetDriverEntryPoint("cuTensorMapEncodeTiled", &entry, cudaEnableDefault, &found));
-#endif
-  host.check(found == cudaDriverEntryPointSuccess ? cudaSuccess : cudaErrorNotSupported);
-
-  const unsigned width = cols * bytes(matrix.type);
-  const cuuint64_t sizes[] = {cuuint64_t(matrix.cols), cuuint64_t(matrix.rows)};
-  const cuuint64_t pitch = matrix.row_stride * bytes(matrix.type);
-  const cuuint32_t box[] = {cols, rows};
-  const cuuint32_t steps[] = {1, 1};
-  CUtensorMap map;
-  const CUresult result = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(entry)(
-      &map,
-      bytes(matrix.type) == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32, 2,
-      matrix.data, sizes, &pitch, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-      width == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
-      : width == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
-                    : CU_TENSOR_MAP_SWIZZLE_32B,
-      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-  host.check(result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue);
-  return map;
-}
-
 /// One thread's place in a ring of stages. Each stage has a barrier for "full" and one for "free".
-template <int kStages>
+/// In a cluster of `kBlocks`, a stage is free when it is so in every block.
+template <int kStages, int kBlocks = 1>
 class Ring {
  public:
   /// All threads of the block construct it together.
@@ -54,11 +23,21 @@ class Ring {
     if (threadIdx.x == 0) {
       for (int stage = 0; stage < kStages; ++stage) {
         initialize(full(stage), 1);
-        initialize(freed(stage), consumer_warps);
+        initialize(freed(stage), consumer_warps * kBlocks);
       }
       asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     }
-    __syncthreads();
+    if constexpr (kBlocks > 1) {
+      meet_cluster();
+    } else {
+      __syncthreads();
+    }
+  }
+
+  /// Waits for all threads of the cluster that have not exited. The producer calls it last, since
+  /// other blocks signal this one's barriers until they are done.
+  __device__ static void meet_cluster() {
+    asm volatile("barrier.cluster.arrive.release; barrier.cluster.wait.acquire;" ::: "memory");
   }
 
   /// Waits for a free stage, which becomes full when `bytes` have been copied.
@@ -80,6 +59,17 @@ class Ring {
         : "memory");
   }
 
+  /// The same, to this place in every block of the cluster.
+  __device__ void multicast_box(void* to, const CUtensorMap& from, int row, int col) const {
+    asm volatile(
+        "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+        ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;"
+        :
+        : "r"(shared_address(to)), "l"(&from), "r"(col), "r"(row), "r"(full(slot_)),
+          "h"(static_cast<uint16_t>((1 << kBlocks) - 1))
+        : "memory");
+  }
+
   __device__ void end_producing() { advance(); }
 
   __device__ int begin_consuming() {
@@ -89,7 +79,17 @@ class Ring {
 
   __device__ void end_consuming() {
     __syncwarp();
-    if (threadIdx.x % 32 == 0) {
+    const unsigned lane = threadIdx.x % 32;
+    if constexpr (kBlocks > 1) {
+      if (lane < kBlocks) {
+        asm volatile(
+            "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+            " mbarrier.arrive.shared::cluster.b64 _, [remote]; }"
+            :
+            : "r"(freed(slot_)), "r"(lane)
+            : "memory");
+      }
+    } else if (lane == 0) {
       asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" : : "r"(freed(slot_)) : "memory");
     }
     advance();
@@ -128,6 +128,17 @@ class Ring {
   int slot_ = 0;
   uint32_t lap_ = 0;
 };
+
+/// Four warps call each of these together.
+template <int kRegisters>
+__device__ __forceinline__ void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" : : "n"(kRegisters));
+}
+
+template <int kRegisters>
+__device__ __forceinline__ void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" : : "n"(kRegisters));
+}
 
 /// A barrier that leaves out the producer.
 template <int kThreads>

@@ -4,16 +4,14 @@
 
 #include <ATen/cuda/CUDAGeneratorImpl.h>
 
-#include "codegen/runtime/inspection.hpp"
+#include "codegen/runtime/attempt.hpp"
 
 namespace lora::runtime {
-
-/// The gate is |ours - reference| <= kTolerance * (1 + |reference|).
-inline constexpr double kTolerance = 1e-4;
 
 struct Licence {
   std::string objection;       ///< Why the plan must not run at all. Empty if it may.
   std::vector<double> limits;  ///< For the guard.
+  float milliseconds = 0;      ///< Of a plan that is not guarded, if it has a rival.
 };
 
 /// Gaussian inputs in the shapes of `like`, scaled so that every product has unit variance.
@@ -36,15 +34,40 @@ inline std::vector<at::Tensor> make_probe(const Operator& op, const std::vector<
   return probe;
 }
 
-inline Licence check_on_probe(const Operator& op, const Plan& plan, const Call& probe) {
-  // The guard lets errors grow by a third, and 1e-5 is promised.
-  constexpr double kMaxRelativeError = 7e-6;
+/// `error` and `expected` are used up.
+inline Licence license_rounding(const Guard& guard, at::Tensor error, at::Tensor expected) {
   // The worst of the probe's millions of errors is near 5 sigma. Twice that is never reached.
   constexpr double kMargin = 2;
   // Rounding that happens to agree on the probe is not taken to agree on any scale.
   constexpr double kLeastError = 2e-6;
 
-  at::Tensor actual = probe.run(plan.run, true);
+  const auto excess = error.sub_(expected.abs_(), kTolerance).max().item<double>();
+  const double headroom = kTolerance / (kMargin * std::max(excess, kLeastError));
+  if (headroom < 1) return {c10::str("its largest error is ", excess), {}};
+  Licence licence{"", guard.sizes()};
+  for (double& limit : licence.limits) limit *= headroom;
+  return licence;
+}
+
+/// Outputs near zero are all repaired, so they show whether the library's order was found.
+inline Licence license_speculation(at::Tensor error, at::Tensor expected) {
+  constexpr double kNearZero = 0.1;
+  if (error.masked_select(expected.abs_() < kNearZero).any().item<bool>())
+    return {"its repairs do not give the library's bits", {}};
+  const auto excess = error.sub_(expected, kTolerance).max().item<double>();
+  return {excess < kTolerance ? "" : c10::str("its largest error is ", excess), {}};
+}
+
+inline Licence check_on_probe(const Operator& op, const Plan& plan, const Call& probe) {
+  // The guard lets errors grow by a third, and 1e-5 is promised.
+  constexpr double kMaxRelativeError = 7e-6;
+  // Large enough that the errors of any sum put it in doubt.
+  constexpr double kSpeculationGain = 256;
+
+  if (plan.speculates) probe.inputs()[op.formula.front().back().input].mul_(kSpeculationGain);
+  Inspection inspection(op, probe);
+  at::Tensor actual;
+  if (const char* cause = Attempt(plan, probe, inspection).run(actual, true)) return {cause, {}};
   at::Tensor expected = probe.run(op.reference);
   if (!plan.guarded) {
     return {actual.equal(expected) ? "" : "it does not give the library's bits", {}};
@@ -54,13 +77,23 @@ inline Licence check_on_probe(const Operator& op, const Plan& plan, const Call& 
   const auto relative = (error.norm() / expected.norm()).item<double>();
   if (std::isnan(relative)) return {"it leaves outputs unwritten or not finite", {}};
   if (relative > kMaxRelativeError) return {c10::str("its relative error is ", relative), {}};
-  const auto excess = error.sub_(expected.abs_(), kTolerance).max().item<double>();
-  const double headroom = kTolerance / (kMargin * std::max(excess, kLeastError));
-  if (headroom < 1) return {c10::str("its largest error is ", excess), {}};
+  return plan.speculates
+             ? license_speculation(error, expected)
+             : license_rounding(Guard(inspection.finish_survey(plan), plan), error, expected);
+}
 
-  Licence licence{"", Inspection(op, probe).finish_survey().sizes()};
-  for (double& limit : licence.limits) limit *= headroom;
-  return licence;
+/// The best of a few calls.
+inline float time_of(const Plan& plan, const Call& call) {
+  float best = INFINITY;
+  for (int round = 0; round < 5; ++round) {
+    at::cuda::CUDAEvent start(cudaEventDefault), end(cudaEventDefault);
+    start.record();
+    call.run(plan.run);
+    end.record();
+    end.synchronize();
+    best = std::min(best, start.elapsed_time(end));
+  }
+  return best;
 }
 
 /// Running out of memory says nothing about the plan, so that error is passed on.

@@ -39,4 +39,11 @@ __device__ __forceinline__ void copy(T* to, const T* from, bool inside = true) {
   store<kCount>(to, values);
 }
 
+template <int kCount, class T>
+__device__ __forceinline__ void unstage(T* to, const T* staged, bool inside = true) {
+  T values[kCount];
+  load<kCount>(values, staged);
+  store<kCount>(to, values, inside);
+}
+
 }  // namespace lora::runtime

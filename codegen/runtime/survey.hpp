@@ -2,21 +2,33 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "codegen/runtime/plan.hpp"
 
 namespace lora::runtime {
 
-/// Without `against`: read every row of `lines`. With it: sample the sums of `lines @ against`.
-struct Task {
-  static constexpr int kRowsPerBlock = 32;
-  static constexpr int kSampleBlocks = 64;
+struct Finding;
 
-  Matrix lines, against;
+struct Task {
+  enum class Kind {
+    kGlance,    ///< Read kGlanceDraws scattered values of `lines`.
+    kLines,     ///< Read every row of `lines`, or their moments from `digest` if there is one.
+    kSums,      ///< Sample the sums of `lines @ against`.
+    kRounding,  ///< The same, and measure the rounding errors of those sums.
+  };
+
+  static constexpr int kRowsPerBlock = 32;
+  static constexpr int kSampleBlocks = 32;
+  static constexpr int kGlanceDraws = 1024;
+
+  Kind kind;
+  Matrix lines, against, digest{};
+  Finding* findings = nullptr;  ///< One for each block.
 
   int blocks() const {
-    return against.data != nullptr ? kSampleBlocks
-                                   : (lines.rows + kRowsPerBlock - 1) / kRowsPerBlock;
+    if (kind == Kind::kGlance) return 1;
+    return kind != Kind::kLines ? kSampleBlocks : (lines.rows + kRowsPerBlock - 1) / kRowsPerBlock;
   }
 };
 
@@ -25,6 +37,7 @@ struct Finding {
   float squares = 0, fourths = 0;  ///< Sums of these powers of the values.
   float peak = 0;                  ///< The largest absolute value.
   float magnitude = 0;             ///< The largest of any row: its rms, or more if it has outliers.
+  float faintest = INFINITY;       ///< The smallest rms of any row.
   float drift = 0;                 ///< The largest of any row: the rms of its eighths' means.
 
   // Sums over the samples, each in units of the variance that independent terms would give it.
@@ -32,22 +45,26 @@ struct Finding {
   float ends = 0;      ///< The square of the whole sum.
   float partials = 0;  ///< The mean square of the partial sums.
 
-  void merge(const Finding& other) {
+  float terms = 0;  ///< The sum of those variances.
+  float rounding =
+      0;  ///< The sum of the squares of the rounding errors, in units of their estimates.
+
+  LORA_PORTABLE void merge(const Finding& other) {
     squares += other.squares;
     fourths += other.fourths;
-    peak = std::max(peak, other.peak);
-    magnitude = std::max(magnitude, other.magnitude);
-    drift = std::max(drift, other.drift);
+    peak = other.peak > peak ? other.peak : peak;
+    magnitude = other.magnitude > magnitude ? other.magnitude : magnitude;
+    faintest = other.faintest < faintest ? other.faintest : faintest;
+    drift = other.drift > drift ? other.drift : drift;
     samples += other.samples;
     ends += other.ends;
     partials += other.partials;
+    terms += other.terms;
+    rounding += other.rounding;
   }
 };
 
-/// Writes the rms of a few hundred values of each matrix.
-void launch_glance(const std::vector<Matrix>& matrices, float* typical, cudaStream_t stream);
-
-/// Writes one finding for each block of each task, in order.
-void launch_survey(const std::vector<Task>& tasks, Finding* findings, cudaStream_t stream);
+/// Either all of the tasks have digests, or none.
+void launch_survey(const std::vector<Task>& tasks, cudaStream_t stream);
 
 }  // namespace lora::runtime

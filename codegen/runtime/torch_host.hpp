@@ -4,11 +4,12 @@
 #include <ATen/ATen.h>
 #include <ATen/cuda/CUDAContext.h>
 #include <ATen/cuda/CUDAEvent.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 
-#include <functional>
 #include <map>
 
+#include "codegen/runtime/library_order.hpp"
 #include "codegen/runtime/plan.hpp"
 
 // An extension is not linked to cuBLAS, but PyTorch's own copy is in reach if it is a shared
@@ -20,9 +21,9 @@ extern "C" __attribute__((weak)) cublasStatus_t cublasGemmEx(  // NOLINT
 
 namespace lora::runtime {
 
-inline Matrix matrix_of(const at::Tensor& tensor, Type type = Type::kF32) {
+inline Matrix matrix_of(const at::Tensor& tensor) {
   return {tensor.data_ptr(),
-          type,
+          Type::kF32,
           static_cast<int>(tensor.size(0)),
           static_cast<int>(tensor.size(1)),
           tensor.stride(0),
@@ -45,29 +46,29 @@ inline at::cuda::CUDAStream side_stream(at::Device device, int index) {
 class TorchHost final : public Host {
  public:
   /// With `poison`, fresh memory is filled with NaNs, so that reading it unwritten shows.
-  TorchHost(at::Device device, bool poison, std::function<bool()> verdict)
-      : device_(device),
-        caller_(at::cuda::getCurrentCUDAStream(device.index())),
-        poison_(poison),
-        verdict_(std::move(verdict)) {}
+  TorchHost(at::Device device, bool poison)
+      : device_(device), caller_(at::cuda::getCurrentCUDAStream(device.index())), poison_(poison) {}
 
   TorchHost(const TorchHost&) = delete;
   TorchHost& operator=(const TorchHost&) = delete;
 
   // The allocator reuses memory in the order of the caller's stream, so that must be the last.
   ~TorchHost() override {
-    if (forked_) cudaStreamSynchronize(torch_stream(1));
+    if (forked_) cudaStreamSynchronize(side_stream(device_, 1));
   }
 
-  at::Tensor allocate_tensor(Type type, int64_t rows, int64_t cols) {
-    const at::ScalarType scalar = bytes(type) == 2 ? at::kHalf : at::kFloat;
-    at::Tensor tensor = at::empty({rows, cols}, at::device(device_).dtype(scalar));
-    if (poison_) check(cudaMemsetAsync(tensor.data_ptr(), 0xff, tensor.nbytes(), caller_));
-    return tensor;
-  }
+  const at::Tensor& output() const { return output_; }
 
   Matrix allocate(Type type, int rows, int cols) override {
-    return matrix_of(workspace_.emplace_back(allocate_tensor(type, rows, cols)), type);
+    const size_t size = size_t{1} * rows * cols * bytes(type);
+    return fresh(
+        {workspace_.emplace_back(c10::cuda::CUDACachingAllocator::get()->allocate(size)).get(),
+         type, rows, cols, cols});
+  }
+
+  Matrix allocate_output(int rows, int cols) override {
+    output_ = at::empty({rows, cols}, at::device(device_).dtype(at::kFloat));
+    return fresh(matrix_of(output_));
   }
 
   cudaStream_t stream(int index) override { return torch_stream(index); }
@@ -77,26 +78,31 @@ class TorchHost final : public Host {
   }
 
   void wait(int waiter, int other) override {
-    at::cuda::CUDAEvent reached;
+    // Making an event takes as long as using it.
+    thread_local std::map<c10::DeviceIndex, at::cuda::CUDAEvent> events;
+    at::cuda::CUDAEvent& reached = events[device_.index()];
     reached.record(torch_stream(other));
     reached.block(torch_stream(waiter));
     forked_ = waiter != 0;
   }
 
   void check(cudaError_t status) override { C10_CUDA_CHECK(status); }
-  bool admitted() override { return !verdict_ || verdict_(); }
+
+  Order order(const Matrix& lhs, int cols) override {
+    return library_order(device_, lhs.rows, lhs.cols, cols);
+  }
 
   void matmul(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs,
-              bool accumulate) override {
+              bool accumulate, float gain) override {
     const at::cuda::CUDAStreamGuard on_stream(torch_stream(stream));
     at::Tensor out = view(result);
     if (lhs.type == Type::kF32) {
       accumulate ? out.addmm_(view(lhs), view(rhs)) : at::mm_out(out, view(lhs), view(rhs));
     } else if (result.cols % kFastWidth == 0) {
-      multiply_pieces(result, lhs, rhs, accumulate);
+      multiply_pieces(result, lhs, rhs, accumulate, gain);
     } else {
       const at::Tensor padded = at::empty({result.rows, rhs.cols}, out.options());
-      multiply_pieces(matrix_of(padded), lhs, rhs, false);
+      multiply_pieces(matrix_of(padded), lhs, rhs, false, gain);
       const at::Tensor product = padded.narrow(1, 0, result.cols);
       accumulate ? out.add_(product) : out.copy_(product);
     }
@@ -117,6 +123,14 @@ class TorchHost final : public Host {
   // cuBLAS runs at a fraction of its rate unless this divides the result's width.
   static constexpr int kFastWidth = 8;
 
+  Matrix fresh(const Matrix& matrix) {
+    if (!poison_) return matrix;
+    check(cudaMemsetAsync(matrix.data, 0xff,
+                          size_t{1} * matrix.rows * matrix.cols * bytes(matrix.type), caller_));
+    caller_.synchronize();  // The second stream may be the next to write it.
+    return matrix;
+  }
+
   at::cuda::CUDAStream torch_stream(int index) const {
     return index == 0 ? caller_ : side_stream(device_, index);
   }
@@ -131,7 +145,7 @@ class TorchHost final : public Host {
 
   /// ATen cannot multiply narrow operands into float32 in every release that we serve.
   static void multiply_pieces(const Matrix& result, const Matrix& lhs, const Matrix& rhs,
-                              bool accumulate) {
+                              bool accumulate, float gain) {
     cublasStatus_t (*const gemm)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
                                  int, const void*, const void*, cudaDataType, int, const void*,
                                  cudaDataType, int, const void*, void*, cudaDataType, int,
@@ -141,12 +155,12 @@ class TorchHost final : public Host {
     const cudaDataType type = is_tf32                  ? CUDA_R_32F
                               : lhs.type == Type::kF16 ? CUDA_R_16F
                                                        : CUDA_R_16BF;
-    const float one = 1;
+
     const float kept = accumulate ? 1 : 0;
     // cuBLAS is column-major, so it computes the transpose from the swapped operands.
     const cublasStatus_t status =
         gemm(at::cuda::getCurrentCUDABlasHandle(), CUBLAS_OP_N, CUBLAS_OP_N, result.cols,
-             result.rows, lhs.cols, &one, rhs.data, type, static_cast<int>(rhs.row_stride),
+             result.rows, lhs.cols, &gain, rhs.data, type, static_cast<int>(rhs.row_stride),
              lhs.data, type, static_cast<int>(lhs.row_stride), &kept, result.data, CUDA_R_32F,
              static_cast<int>(result.row_stride),
              is_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
@@ -156,9 +170,10 @@ class TorchHost final : public Host {
   at::Device device_;
   at::cuda::CUDAStream caller_;
   bool poison_;
-  std::function<bool()> verdict_;
+
   bool forked_ = false;
-  std::vector<at::Tensor> workspace_;
+  at::Tensor output_;
+  std::vector<at::DataPtr> workspace_;
 };
 
 }  // namespace lora::runtime

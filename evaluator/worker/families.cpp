@@ -1,6 +1,7 @@
 #include "evaluator/worker/families.hpp"
 
 #include <ATen/ops/randn.h>
+#include <ATen/ops/randn_like.h>
 
 #include <cmath>
 #include <limits>
@@ -14,13 +15,40 @@ void scale_all(const Inputs& inputs, double factor) {
   for (const at::Tensor& each : inputs.list()) each.mul_(factor);
 }
 
-double fan_in(const Inputs& inputs) { return std::sqrt(inputs.w.size(1)); }
+double rms(const at::Tensor& values) { return values.std().item<double>(); }
+
+/// Rounds to a few multiples of a step that is not a power of two.
+void quantize(const at::Tensor& values) {
+  const double step = 0.7 * rms(values);
+  values.div_(step).round_().mul_(step);
+}
+
+void repeat_rows(const at::Tensor& values, int64_t period) {
+  values.copy_(values.narrow(0, 0, period)
+                   .repeat({values.size(0) / period + 1, 1})
+                   .narrow(0, 0, values.size(0)));
+}
+
+/// Makes each odd row `sign` times the one before.
+void pair_rows(const at::Tensor& values, double sign) {
+  const int64_t end = values.size(0) / 2 * 2;
+  values.slice(0, 1, end, 2).copy_(values.slice(0, 0, end, 2).mul(sign));
+}
+
+/// A column of factors around one, spread evenly over so many decades.
+at::Tensor scales(int64_t count, double decades) {
+  return at::randn({count, 1}, at::kCUDA)
+      .uniform_(-decades / 2, decades / 2)
+      .mul_(std::log(10))
+      .exp_();
+}
 
 /// Makes the sums of some rows of W climb for half their length, then fall back.
 void rise_and_fall(const Inputs& inputs, const at::Tensor& rows, double slope) {
   const int64_t half = rows.size(1) / 2;
-  rows.narrow(1, 0, half).add_(slope / fan_in(inputs));
-  rows.narrow(1, half, half).sub_(slope / fan_in(inputs));
+  const double step = slope * rms(inputs.w);
+  rows.narrow(1, 0, half).add_(step);
+  rows.narrow(1, half, half).sub_(step);
   inputs.x.add_(slope);
 }
 
@@ -33,9 +61,9 @@ Inputs unit_variance(int size) {
 
 Inputs fan_in_scaled(int size, double gain) {
   Inputs inputs = unit_variance(size);
-  inputs.w.mul_(gain / fan_in(inputs));
+  inputs.w.mul_(gain / std::sqrt(size));
   inputs.a.div_(std::sqrt(kRank));
-  inputs.b.div_(fan_in(inputs));
+  inputs.b.div_(std::sqrt(size));
   return inputs;
 }
 
@@ -59,7 +87,8 @@ const std::vector<Family>& hard_families() {
       {"rectified", [](Inputs& in) { in.x.relu_(); }},
       {"signs",
        [](Inputs& in) {
-         in.w.sign_().mul_(0.9 / fan_in(in));
+         const double step = 0.9 * rms(in.w);
+         in.w.sign_().mul_(step);
          in.x.sign_().mul_(0.7);
        }},
       {"constant",
@@ -77,8 +106,61 @@ const std::vector<Family>& hard_families() {
          in.x[9].mul_(40);
        }},
       {"low rank",
-       [](Inputs& in) { in.x.add_(in.b.mm(in.x.narrow(0, 0, kRank)), fan_in(in) / 8); }},
+       [](Inputs& in) { in.x.add_(in.b.mm(in.x.narrow(0, 0, kRank)), 1 / (8 * rms(in.b))); }},
       {"zero adapter", [](Inputs& in) { in.b.zero_(); }},
+      {"uniform",
+       [](Inputs& in) {
+         for (const at::Tensor& each : in.list()) {
+           const double limit = std::sqrt(3) * rms(each);
+           each.uniform_(-limit, limit);
+         }
+       }},
+      {"heavy tails",
+       [](Inputs& in) {
+         in.w.mul_(at::randn_like(in.w));
+         in.x.mul_(at::randn_like(in.x));
+       }},
+      {"sparse", [](Inputs& in) { in.x.masked_fill_(in.x.abs().lt(2), 0); }},
+      {"few levels",
+       [](Inputs& in) {
+         quantize(in.w);
+         quantize(in.x);
+       }},
+      {"few levels, one sign",
+       [](Inputs& in) {
+         quantize(in.w);
+         quantize(in.x.abs_());
+       }},
+      {"bf16 values",
+       [](Inputs& in) {
+         for (const at::Tensor& each : in.list()) each.copy_(each.to(at::kBFloat16));
+       }},
+      {"periodic",
+       [](Inputs& in) {
+         repeat_rows(in.w.t(), 7);
+         repeat_rows(in.x, 7);
+       }},
+      {"repeated rows", [](Inputs& in) { repeat_rows(in.w, 3); }},
+      {"cancelling pairs",
+       [](Inputs& in) {
+         pair_rows(in.w.t(), 1);
+         pair_rows(in.x, -1);
+         in.x.add_(at::randn_like(in.x), 0.01);
+       }},
+      {"rows of many scales", [](Inputs& in) { in.w.mul_(scales(in.w.size(0), 2)); }},
+      {"columns of many scales", [](Inputs& in) { in.x.mul_(scales(in.x.size(1), 6).t()); }},
+      {"channels of many scales",
+       [](Inputs& in) {
+         const at::Tensor each = scales(in.x.size(0), 3);
+         in.x.mul_(each);
+         in.w.div_(each.t());
+       }},
+      {"small W, large X",
+       [](Inputs& in) {
+         in.w.div_(64);
+         in.b.div_(64);
+         in.x.mul_(50);
+       }},
       {"one NaN",
        [](Inputs& in) { in.w[200][100].fill_(std::numeric_limits<double>::quiet_NaN()); }},
       {"one infinity",

@@ -19,7 +19,7 @@ Inputs unit_variance(int size);
 /// Weights scaled by their fan-in. W is `gain` times larger than that.
 Inputs fan_in_scaled(int size, double gain = 1);
 
-/// A change to fan-in-scaled inputs that breaks some assumption of a fast plan.
+/// A change to Gaussian inputs that breaks some assumption of a fast plan.
 struct Family {
   std::string_view name;
   void (*alter)(Inputs& inputs);

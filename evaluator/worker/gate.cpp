@@ -7,7 +7,6 @@
 namespace lora::worker {
 namespace {
 
-constexpr double kTolerance = 1e-4;
 constexpr double kMaxRelativeError = 1e-5;
 /// Where the reference is itself less accurate than that, a result may be this many times worse.
 constexpr double kMaxErrorRatio = 1.5;
@@ -46,8 +45,10 @@ std::string find_fault(const Forward& forward, const Inputs& inputs, bool precis
   if (!same_bits(inputs, original)) return "it changes its inputs";
 
   const at::Tensor expected = eager(inputs);
-  const auto outside =
-      actual.isclose(expected, kTolerance, kTolerance, true).logical_not().sum().item<int64_t>();
+  const auto outside = actual.isclose(expected, kGateTolerance, kGateTolerance, true)
+                           .logical_not()
+                           .sum()
+                           .item<int64_t>();
   if (outside > 0) return std::to_string(outside) + " outputs are outside the tolerance";
   if (!precise || actual.equal(expected)) return "";
 

@@ -8,6 +8,8 @@
 
 namespace lora::worker {
 
+inline constexpr double kGateTolerance = 1e-4;
+
 using Forward = std::function<at::Tensor(const Inputs&)>;
 
 at::Tensor eager(const Inputs& inputs);

@@ -10,7 +10,7 @@
 
 #include "codegen/runtime/dispatcher.hpp"
 #include "evaluator/protocol.hpp"
-#include "evaluator/worker/gate.hpp"
+#include "evaluator/worker/stress.hpp"
 
 namespace lora::worker {
 namespace {
@@ -19,28 +19,47 @@ namespace {
 constexpr double kTimedGain = 1.3;
 /// A candidate this many times slower than eager is not worth more of the GPU's time.
 constexpr double kHopeless = 3;
-constexpr size_t kHardSizes = 2;
+
 /// Ends a worker that hangs after its parent has died.
 constexpr unsigned kWatchdogSeconds = 300;
 
-/// A compiled core, behind the same dispatcher that a generated file has.
-class Core {
+at::Tensor run_unchecked(const runtime::Operator& op, const Inputs& inputs) {
+  const runtime::Call call(op, inputs.list());
+  runtime::Inspection inspection(op, call);
+  at::Tensor output;
+  runtime::Attempt(op.plans.at(0), call, inspection).run(output);
+  return output;
+}
+
+/// Compiled cores, behind the same dispatcher that a generated file has.
+class File {
  public:
-  explicit Core(const std::string& path)
-      : library_(dlopen(path.c_str(), RTLD_NOW)), dispatcher_(describe()) {}
+  explicit File(const std::vector<std::string>& cores) : dispatcher_(load(cores)) {}
 
   Forward forward(bool bypass) {
     return [this, bypass](const Inputs& inputs) {
       const runtime::Operator& op = dispatcher_.op();
-      if (bypass) return runtime::Call(op, inputs.list()).run(op.plans.at(0).run);
-      const runtime::Dispatcher::Outcome outcome = dispatcher_(inputs.list());
-      objection_ = outcome.objection;
-      return outcome.output;
+      if (bypass) return run_unchecked(op, inputs);
+      last_ = dispatcher_(inputs.list());
+      outputs_ = static_cast<double>(last_.output.numel());
+      return std::exchange(last_.output, {});
     };
   }
 
   /// Why the last call ran no plan.
-  std::string objection() const { return objection_ != nullptr ? objection_ : ""; }
+  std::string objection() const { return last_.objection != nullptr ? last_.objection : ""; }
+
+  protocol::Route route() const {
+    const runtime::Plan* plan = last_.plan;
+    std::string text = plan == nullptr    ? "the reference"
+                       : plan->speculates ? "speculation"
+                       : plan->guarded    ? "free rounding"
+                                          : "an exact plan";
+    if (last_.guard_objection != nullptr && (plan == nullptr || !plan->guarded))
+      text += c10::str(", as ", last_.guard_objection);
+    return {text, static_cast<double>(last_.audit.selected) / outputs_,
+            1.0 * last_.audit.worst / runtime::Tally::kUnit};
+  }
 
  private:
   struct Unload {
@@ -50,17 +69,24 @@ class Core {
     }
   };
 
-  runtime::Operator describe() const {
-    void* entry = library_ ? dlsym(library_.get(), "lora_describe") : nullptr;
-    TORCH_CHECK(entry != nullptr, dlerror());
-    runtime::Operator op;
-    reinterpret_cast<void (*)(runtime::Operator&)>(entry)(op);
-    return op;
+  runtime::Operator load(const std::vector<std::string>& cores) {
+    runtime::Operator whole;
+    for (const std::string& path : cores) {
+      void* library = libraries_.emplace_back(dlopen(path.c_str(), RTLD_NOW)).get();
+      void* entry = library != nullptr ? dlsym(library, "lora_describe") : nullptr;
+      TORCH_CHECK(entry != nullptr, dlerror());
+      runtime::Operator op;
+      reinterpret_cast<void (*)(runtime::Operator&)>(entry)(op);
+      op.plans.insert(op.plans.begin(), whole.plans.begin(), whole.plans.end());
+      whole = std::move(op);
+    }
+    return whole;
   }
 
-  std::unique_ptr<void, Unload> library_;
+  std::vector<std::unique_ptr<void, Unload>> libraries_;
   runtime::Dispatcher dispatcher_;
-  const char* objection_ = nullptr;
+  runtime::Dispatcher::Outcome last_{{}, nullptr, nullptr};
+  double outputs_ = 1;
 };
 
 struct Fault {
@@ -73,27 +99,27 @@ void check(const Forward& forward, const Inputs& inputs, std::string_view family
     throw Fault{c10::str(fault, " on ", family, " inputs of size ", inputs.w.size(0))};
 }
 
-void check_thoroughly(const Forward& forward, const std::vector<int>& sizes) {
-  for (size_t index = 0; index < sizes.size(); ++index) {
-    check(forward, unit_variance(sizes[index]), "unit-variance", true);
-    check(forward, fan_in_scaled(sizes[index]), "fan-in-scaled", true);
-    if (index >= kHardSizes) continue;
-    for (const Family& family : hard_families()) {
-      Inputs inputs = fan_in_scaled(sizes[index]);
-      family.alter(inputs);
-      check(forward, inputs, family.name, true);
-    }
+void check_thoroughly(const Forward& forward, const std::vector<int>& sizes, bool scaled) {
+  for (const int size : sizes) {
+    check(forward, unit_variance(size), "unit-variance", true);
+    check(forward, fan_in_scaled(size), "fan-in-scaled", true);
+  }
+  size_t turn = 0;
+  for (const Family& family : hard_families()) {
+    const int size = sizes[turn++ % sizes.size()];
+    Inputs inputs = scaled ? fan_in_scaled(size) : unit_variance(size);
+    family.alter(inputs);
+    check(forward, inputs, family.name, true);
   }
 }
 
 std::vector<protocol::Timing> check_and_time(const protocol::Request& request) {
-  at::globalContext().setAllowTF32CuBLAS(request.tf32);
-  std::list<Core> cores;
+  std::list<File> files;
   std::vector<Forward> forwards{eager};
-  for (const std::string& path : request.libraries) {
-    forwards.push_back(cores.emplace_back(path).forward(request.bypass));
+  for (const std::vector<std::string>& cores : request.files) {
+    forwards.push_back(files.emplace_back(cores).forward(request.bypass));
   }
-  if (request.thorough) check_thoroughly(forwards.at(1), request.sizes);
+  if (request.thorough) check_thoroughly(forwards.at(1), request.sizes, request.scaled);
 
   std::vector<protocol::Timing> timings;
   for (const int size : request.sizes) {
@@ -101,7 +127,7 @@ std::vector<protocol::Timing> check_and_time(const protocol::Request& request) {
     for (const Forward& forward : forwards) forward(inputs);
     if (!request.bypass) check(forwards.at(1), inputs, "the timed", false);
     auto& times =
-        timings.emplace_back(protocol::Timing{cores.front().objection(), {}}).milliseconds;
+        timings.emplace_back(protocol::Timing{files.front().objection(), {}}).milliseconds;
     times.resize(forwards.size());
     for (int round = 0; round < request.rounds; ++round) {
       for (size_t turn = 0; turn < forwards.size(); ++turn) {
@@ -119,6 +145,11 @@ std::vector<protocol::Timing> check_and_time(const protocol::Request& request) {
 
 protocol::Reply answer(const protocol::Request& request) {
   try {
+    at::globalContext().setAllowTF32CuBLAS(request.tf32);
+    if (request.family >= 0) {
+      File file(request.files.at(0));
+      return {.trials = stress(request, file.forward(false), [&] { return file.route(); })};
+    }
     protocol::Reply reply{check_and_time(request)};
     if (request.thorough) c10::cuda::CUDACachingAllocator::emptyCache();
     return reply;

@@ -36,6 +36,17 @@ TEST_P(RandomHopperSequence, Compiles) {
             "");
 }
 
+class RandomSpecialSequence : public RandomSequence {};
+
+TEST_P(RandomSpecialSequence, Compiles) {
+  const transforms::Trace trace{&target("sm_90a"), {}, {random_special_plan(GetParam())}};
+  EXPECT_EQ(complaint(emit_core(assemble(trace)), GetParam() < 3   ? "86"
+                                                  : GetParam() < 6 ? "75"
+                                                                   : "90a"),
+            "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeded, RandomSpecialSequence, ::testing::Range<uint64_t>(0, 18));
 INSTANTIATE_TEST_SUITE_P(Seeded, RandomHopperSequence, ::testing::Range<uint64_t>(0, 12));
 INSTANTIATE_TEST_SUITE_P(Seeded, RandomSequence, ::testing::Range<uint64_t>(0, 40));
 

@@ -14,33 +14,41 @@ class GuardOnOneProduct : public ::testing::Test {
 
   static Finding gaussian(float rms) {
     const float count = 1.0F * kSize * kSize;
-    return {count * rms * rms, 3 * count * std::pow(rms, 4.0F), 5.5F * rms, 1.05F * rms,
-            0.09F * rms};
+    return {count * rms * rms, 3 * count * std::pow(rms, 4.0F),
+            5.5F * rms,        1.05F * rms,
+            0.95F * rms,       0.09F * rms};
   }
 
-  std::string objection() const {
-    Guard guard(formula, inputs);
-    std::vector<Finding> findings;
-    size_t next = 0;
-    for (const Task& task : guard.tasks()) {
-      findings.push_back(seen.at(next++));
-      findings.resize(findings.size() + static_cast<size_t>(task.blocks()) - 1);
+  /// The glance sees the rms that the survey does.
+  Evidence evidence() const {
+    Evidence seen(formula, inputs);
+    for (size_t index = 0; index < seen.tasks(); ++index) {
+      const Task task = seen.task(index);
+      std::vector<Finding> findings(static_cast<size_t>(task.blocks()));
+      const Finding& values = task.lines.data == inputs[0].data ? w : x;
+      findings[0] = task.kind == Task::Kind::kLines ? values : sums;
+      if (task.kind == Task::Kind::kGlance)
+        findings[0] = {values.squares / kSize / kSize * Task::kGlanceDraws};
+      seen.learn(index, findings.data());
     }
-    guard.learn(findings.data());
-    const char* cause = guard.objection(plan, limits);
-    return cause != nullptr ? cause : "";
+    return seen;
   }
 
-  float storage = 0;
+  static std::string text(const char* cause) { return cause != nullptr ? cause : ""; }
+  std::string objection() const { return text(Guard(evidence(), plan).objection(limits)); }
+  std::string early_objection() const {
+    return text(Guard(evidence(), plan).early_objection(limits));
+  }
+
+  std::array<float, 2> storage{};
   Formula formula{{{0, false}, {1, false}}};
-  std::vector<Matrix> inputs{2, Matrix{&storage, Type::kF32, kSize, kSize, kSize, 1}};
-  Plan plan{"plan", false, true, {Formula{Chain{Factor{0, false}}}}, nullptr};
+  std::vector<Matrix> inputs{{storage.data(), Type::kF32, kSize, kSize, kSize, 1},
+                             {&storage[1], Type::kF32, kSize, kSize, kSize, 1}};
+  Plan plan{"plan", false, nullptr, true, false, {Formula{Chain{Factor{0, false}}}}};
   std::vector<double> limits{2.5};
-  std::array<Finding, 3> seen{gaussian(1 / 64.0F), gaussian(1),
-                              Finding{.samples = 2048, .ends = 2048, .partials = 1056}};
-  Finding& w = seen[0];
-  Finding& x = seen[1];
-  Finding& sums = seen[2];
+  Finding w = gaussian(1 / 64.0F);
+  Finding x = gaussian(1);
+  Finding sums{.samples = 1024, .ends = 1024, .partials = 528, .terms = 1024, .rounding = 950};
 };
 
 TEST_F(GuardOnOneProduct, AdmitsScaledOrZeroInputs) {
@@ -72,7 +80,7 @@ TEST_F(GuardOnOneProduct, RefusesTermsOfOneSign) {
 
 TEST_F(GuardOnOneProduct, RefusesWhatF16CannotHold) {
   w = gaussian(1e-3F);
-  EXPECT_THAT(objection(), HasSubstr("range of f16"));
+  EXPECT_THAT(objection(), HasSubstr("range"));
   plan.in_f16_range.clear();
   EXPECT_EQ(objection(), "");
 }
@@ -87,10 +95,79 @@ TEST_F(GuardOnOneProduct, RefusesOddValues) {
 }
 
 TEST_F(GuardOnOneProduct, RefusesUnitVarianceAtAGlance) {
-  const Guard guard(formula, inputs);
-  EXPECT_EQ(guard.early_objection(plan, limits, std::array{1 / 64.0F, 1.0F}.data()), nullptr);
-  EXPECT_NE(guard.early_objection(plan, limits, std::array{1.0F, 1.0F}.data()), nullptr);
-  EXPECT_NE(guard.early_objection(plan, limits, std::array{NAN, 1.0F}.data()), nullptr);
+  EXPECT_EQ(early_objection(), "");
+  w = gaussian(1);
+  EXPECT_THAT(early_objection(), HasSubstr("too large"));
+  w.squares = NAN;
+  EXPECT_THAT(early_objection(), HasSubstr("not finite"));
+}
+
+TEST_F(GuardOnOneProduct, AdmitsAnyRangeOnceScaled) {
+  plan.in_f16_range.clear();
+  plan.scaled = {{0, Type::kF16}, {1, Type::kF16}};
+  w = gaussian(1e-6F);
+  x = gaussian(1e4F);
+  EXPECT_EQ(objection(), "");
+  x.peak *= 1000;
+  EXPECT_THAT(objection(), HasSubstr("range"));
+}
+
+TEST_F(GuardOnOneProduct, RefusesAValueThatSaturatesItsSlices) {
+  plan.in_f16_range.clear();
+  plan.scaled = {{0, Type::kI8}, {1, Type::kI8}};
+  EXPECT_EQ(objection(), "");
+  x.peak = 9;
+  EXPECT_THAT(objection(), HasSubstr("range"));
+}
+
+class GuardOnSpeculation : public GuardOnOneProduct {
+ protected:
+  void SetUp() override {
+    plan = {"plan", false, nullptr, true, true, {}, {{0, Type::kF16}, {1, Type::kF16}}};
+    limits.clear();
+    w = gaussian(1);
+    sums.terms *= kSize;
+  }
+};
+
+TEST_F(GuardOnSpeculation, AdmitsUnitVarianceAndSumsThatRiseAndFall) {
+  EXPECT_EQ(early_objection() + objection(), "");
+  sums.partials *= 1.3;
+  EXPECT_EQ(objection(), "");
+}
+
+TEST_F(GuardOnSpeculation, RefusesErrorsThatItsEstimateWouldMiss) {
+  sums.rounding *= 1.5;
+  EXPECT_THAT(objection(), HasSubstr("do not average out"));
+  sums.rounding = sums.partials = 1;
+  EXPECT_THAT(objection(), HasSubstr("neighbouring terms cancel"));
+}
+
+TEST_F(GuardOnSpeculation, RefusesWhatWouldNotPay) {
+  sums.partials *= 4;
+  EXPECT_THAT(objection(), HasSubstr("too many"));
+}
+
+TEST_F(GuardOnSpeculation, RefusesFaintLinesBesideHugeOnes) {
+  w = gaussian(1e4F);
+  sums.terms *= 1e8F;
+  EXPECT_EQ(objection(), "");
+  w.faintest = 1;
+  EXPECT_THAT(objection(), HasSubstr("differ too much in scale"));
+}
+
+TEST_F(GuardOnSpeculation, HoldsTheAuditToTheEstimate) {
+  const Tally sound{1000, 1000, 900ULL * Tally::kUnit, 4 * Tally::kUnit};
+  EXPECT_EQ(text(SpeculationGuard::objection(sound)), "");
+  Tally wide = sound;
+  wide.squares *= 2;
+  EXPECT_THAT(text(SpeculationGuard::objection(wide)), HasSubstr("beyond their estimate"));
+  Tally stray = sound;
+  stray.worst *= 2;
+  EXPECT_THAT(text(SpeculationGuard::objection(stray)), HasSubstr("beyond their estimate"));
+  Tally abandoned = sound;
+  abandoned.abandoned = 1;
+  EXPECT_THAT(text(SpeculationGuard::objection(abandoned)), HasSubstr("too many"));
 }
 
 }  // namespace

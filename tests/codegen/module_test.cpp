@@ -24,9 +24,16 @@ TEST(Module, IsSelfContainedAndShowsItsTrace) {
 TEST(Module, HasOnlyTheHelpersThatItUses) {
   transforms::Trace trace = sample_trace();
   EXPECT_THAT(emit_core(assemble(trace)), HasSubstr("ldmatrix"));
-  trace.plans.erase(trace.plans.begin());
+  trace.plans = {trace.plans.at(2)};
   EXPECT_THAT(emit_core(assemble(trace)),
               Not(::testing::AnyOf(HasSubstr("ldmatrix"), HasSubstr("cp.async"))));
+}
+
+TEST(Module, BuildsATraceOfTheFirstRelease) {
+  const auto trace =
+      transforms::Trace::parse(evaluator::read_file(LORA_TESTS_DIR "/released/trace_v1.json"));
+  EXPECT_EQ(assemble(trace).plans.size(), 5);
+  EXPECT_THAT(emit_extension(assemble(trace)), HasSubstr("wgmma"));
 }
 
 TEST(Module, NamesAnIllegalStepOrAnOpenOperation) {

@@ -15,9 +15,9 @@ constexpr const char* kMockWorker = R"(
     case $request in
       *segfault*) kill -SEGV $$ ;;
       *hang*) sleep 100 ;;
-      *illegal*) echo '{"timings": [], "fault": "", "error": "illegal address"}' ;;
-      *wrong*) echo '{"timings": [], "fault": "it changes its inputs", "error": ""}' ;;
-      *) echo '{"timings": [{"objection": "", "milliseconds": [[2], [1]]}], "fault": "", "error": ""}' ;;
+      *illegal*) echo '{"timings": [], "fault": "", "error": "illegal address", "trials": []}' ;;
+      *wrong*) echo '{"timings": [], "fault": "it changes its inputs", "error": "", "trials": []}' ;;
+      *) echo '{"timings": [{"objection": "", "milliseconds": [[2], [1]]}], "fault": "", "error": "", "trials": []}' ;;
     esac
   done)";
 
@@ -25,7 +25,8 @@ class MockWorker : public ::testing::Test {
  protected:
   std::string ask(const std::string& library) {
     try {
-      return fmt::format("{} timing", worker.ask({{library}}, Seconds(1), deadline).timings.size());
+      return fmt::format("{} timing",
+                         worker.ask({{{library}}}, Seconds(1), deadline).timings.size());
     } catch (const Rejection& rejection) {
       return fmt::format("{}: {}", rejection.kind_name(), rejection.reason);
     }

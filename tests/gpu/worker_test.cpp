@@ -21,7 +21,7 @@ class OnGpu : public ::testing::Test {
 
   /// What the worker makes of a library plan that is followed by the `sabotage` of one kernel.
   std::string verdict_on(const std::string& sabotage) {
-    std::string core = emit_core(assemble({&target(), {}, {sample_trace().plans.at(1)}}));
+    std::string core = emit_core(assemble({&target(), {}, {sample_trace().plans.at(2)}}));
     boost::replace_first(
         core, "namespace fp32_unit {",
         "namespace fp32_unit {\n__global__ void spoil(volatile float* y, float* w) { " + sabotage +
@@ -31,7 +31,8 @@ class OnGpu : public ::testing::Test {
         "true); spoil<<<1, 1, 0, host.stream(0)>>>((float*)Y.data, (float*)W.data);");
     try {
       const Library library = compiler.compile(core, deadline);
-      return worker.ask({{library.path()}, false, false, {4096}, 1}, Seconds(5), deadline)
+      return worker
+          .ask({{{library.path().string()}}, false, false, {4096}, 1}, Seconds(5), deadline)
           .timings.at(0)
           .objection;
     } catch (const Rejection& rejection) {
@@ -39,7 +40,8 @@ class OnGpu : public ::testing::Test {
     }
   }
 
-  void expect_right(const ir::Target& limits, uint64_t seeds, PlanTrace (*plan_for)(uint64_t)) {
+  void expect_right(const ir::Target& limits, uint64_t seeds,
+                    const std::function<PlanTrace(uint64_t)>& plan_for, uint64_t least_served) {
     // Large enough for a persistent block to take several tiles.
     GpuEvaluator evaluator(compiler, worker, {&limits, {1600, 1800}}, 1);
     std::atomic<uint64_t> next = 0;
@@ -61,7 +63,7 @@ class OnGpu : public ::testing::Test {
     std::vector<std::future<void>> threads(std::max(1U, std::thread::hardware_concurrency()));
     for (auto& thread : threads) thread = std::async(std::launch::async, work);
     for (auto& thread : threads) thread.get();
-    EXPECT_GE(served, seeds / 3);
+    EXPECT_GE(served, least_served);
   }
 
   ScratchFolder folder;
@@ -71,22 +73,30 @@ class OnGpu : public ::testing::Test {
 };
 
 TEST_F(OnGpu, RandomSequencesComputeTheOperator) {
-  expect_right(target(), 64, [](uint64_t seed) { return random_plan(seed, target()); });
+  expect_right(
+      target(), 64, [](uint64_t seed) { return random_plan(seed, target()); }, 21);
 }
 
 TEST_F(OnGpu, RandomHopperSequencesComputeTheOperator) {
   if (worker.card().capability != 90) GTEST_SKIP() << "the GPU is not a Hopper";
   compiler.architecture = "90a";
-  expect_right(target("sm_90a"), 24, random_hopper_plan);
+  expect_right(target("sm_90a"), 24, random_hopper_plan, 8);
+}
+
+TEST_F(OnGpu, SpeculativeExactAndIntegerPlansAreServed) {
+  const bool hopper = worker.card().capability == 90;
+  if (hopper) compiler.architecture = "90a";
+  const ir::Target& limits = target(hopper ? "sm_90a" : "sm_86");
+  expect_right(
+      limits, 27, [&](uint64_t seed) { return random_special_plan(seed, limits); }, 24);
 }
 
 TEST_F(OnGpu, TheSampleFilePassesEveryFamilyOfInputs) {
   GpuEvaluator evaluator(compiler, worker, {&target()}, 1);
-  for (const Mode& each : kModes) {
-    const Confirmation result =
-        evaluator.confirm(sample_trace(), {&target()}, {each, kFanInScaled}, deadline);
+  for (const Workload& each : all_workloads()) {
+    const Confirmation result = evaluator.confirm(sample_trace(), {&target()}, each, deadline);
     EXPECT_FALSE(result.rejection) << result.rejection->reason;
-    RecordProperty(std::string(each.name), fmt::format("{:.3f}", result.speedup.value));
+    RecordProperty(each.name(), fmt::format("{:.3f}", result.speedup.value));
   }
 }
 

@@ -54,6 +54,23 @@ TEST_F(Searching, ReachesTensorCoresOnTheCostModel) {
   EXPECT_DOUBLE_EQ(trace.plans[0].steps.back().speedup.value(), trace.plans[0].speedup->value);
 }
 
+TEST_F(Searching, SpeculatesOnUnitVarianceAndKeepsAPlanForEachRung) {
+  Trace hopper{&target("sm_90a")};
+  Ladder rungs(hopper);
+  CostModel model(*hopper.target, {});
+  Search running(
+      {{{hopper.target, {mode("fp32"), kUnitVariance}}}, hopper.target, {}, 1, 1, 16, 30}, model,
+      rungs, deadline);
+  while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
+  running.stop();
+  rungs.promote(model, deadline);
+  std::vector<Rung> found;
+  for (const PlanTrace& plan : rungs.trace().plans) found.push_back(Rung::of(program_of(plan)));
+  using enum Rung::Kind;
+  EXPECT_EQ(found, (std::vector<Rung>{
+                       {kSpeculates, false}, {kSpeculates, true}, {kLibraryLongSums, true}}));
+}
+
 TEST_F(Searching, RecordsFailuresAndGoesOn) {
   EXPECT_CALL(mock, measure)
       .Times(20)
@@ -85,12 +102,12 @@ TEST_F(Searching, PromotesOnlyWhatIsRightAndFasterWithConfidence) {
 
 TEST_F(Searching, PutsAGuardedPlanBeforeItsFallbackUnlessItIsSlower) {
   EXPECT_CALL(mock, confirm).WillRepeatedly(Return(gain(1.01)));
-  offer(1, 1.1);
+  offer(2, 1.1);
   offer(0, 1.2);
   ladder.promote(mock, deadline);
   ASSERT_EQ(ladder.trace().plans.size(), 2);
   EXPECT_EQ(ladder.trace().plans[0].workload.scale, kFanInScaled);
-  offer(1, 1.3);
+  offer(2, 1.3);
   ladder.promote(mock, deadline);
   EXPECT_EQ(ladder.trace().plans.size(), 1);
 }

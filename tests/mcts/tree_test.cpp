@@ -24,7 +24,8 @@ TEST(Tree, FindsAPlantedOptimum) {
     return found != planted.end() && found->second == choice.label &&
            choice.topic.find("main product") != std::string::npos;
   };
-  const Space space = space_of(kUnitVariance);
+  Space space = space_of(kUnitVariance);
+  space.library_order = false;
   int solved = 0;
   for (uint64_t seed = 0; seed < 10; ++seed) {
     Tree tree(space, seed);
@@ -46,7 +47,7 @@ TEST(Tree, NeverProposesAProgramTwiceWhileRewardsArePending) {
   for (int count = 0; count < 200; ++count) {
     const Walk walk = tree.propose().value();
     EXPECT_TRUE(seen.insert(canonical_hash(walk.program())).second);
-    EXPECT_FALSE(walk.program().guard);
+    EXPECT_FALSE(walk.program().rounds_freely());
     EXPECT_EQ(to_text(program_of(walk.plan())), to_text(walk.program()));
   }
 }

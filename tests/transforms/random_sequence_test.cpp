@@ -7,10 +7,12 @@ namespace {
 
 using namespace transforms;
 
-constexpr uint64_t kSeeds = 340;
+constexpr uint64_t kSeeds = 400;
 
 PlanTrace plan_for(uint64_t seed) {
-  return seed < 300 ? random_plan(seed) : random_hopper_plan(seed);
+  return seed < 300   ? random_plan(seed)
+         : seed < 340 ? random_hopper_plan(seed)
+                      : random_special_plan(seed);
 }
 
 TEST(RandomSequences, AgreeWithTheReferenceInTheInterpreter) {
@@ -23,8 +25,9 @@ TEST(RandomSequences, AgreeWithTheReferenceInTheInterpreter) {
     // In TF32 a change in the last bit of B' X can change how it is rounded to eleven bits.
     const bool is_fp32 = plan_mode.precision == ir::Type::kF32;
     const double tolerance = !is_fp32 ? 2e-3 : program.guard ? 5e-5 : 0;
-    EXPECT_LE(largest_difference(interpret(program, small_inputs()),
-                                 interpret(reference_program(plan_mode), small_inputs())),
+    ir::Matrix actual;
+    ASSERT_NO_THROW(actual = interpret(program, small_inputs()));
+    EXPECT_LE(largest_difference(actual, interpret(reference_program(plan_mode), small_inputs())),
               tolerance);
   }
 }

@@ -54,7 +54,7 @@ TEST(Trace, NamesThePlaceOfAFault) {
   EXPECT_EQ(refusal_with("split_precision", "melt"),
             "plan 1: step 3: there is no transformation named melt");
   EXPECT_EQ(refusal_with("\"mode\": \"tf32\"", "\"mode\": 32"),
-            "plan 3: mode: type must be string, but is number");
+            "plan 4: mode: type must be string, but is number");
 }
 
 TEST(Trace, RefusesHugeAndDeepInput) {

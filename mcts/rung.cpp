@@ -1,0 +1,18 @@
+#include "mcts/rung.hpp"
+
+#include "ir/support.hpp"
+
+namespace lora::mcts {
+
+Rung Rung::of(const ir::Program& program) {
+  const auto sums_itself = [&](const ir::Op& op) {
+    return !op.in_library && has_long_sum(program, op);
+  };
+  return {program.rounds_freely()            ? Kind::kRoundsFreely
+          : program.speculates()             ? Kind::kSpeculates
+          : any_of(program.ops, sums_itself) ? Kind::kOwnLongSums
+                                             : Kind::kLibraryLongSums,
+          !any_of(program.ops, ir::has_producer)};
+}
+
+}  // namespace lora::mcts

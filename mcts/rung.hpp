@@ -1,0 +1,26 @@
+#pragma once
+
+#include <compare>
+
+#include "ir/program.hpp"
+
+namespace lora::mcts {
+
+/// Which calls a plan can serve. A call that it cannot falls to a later rung, so each is worth a
+/// plan.
+struct Rung {
+  enum class Kind {
+    kRoundsFreely,     ///< Inputs whose sums are small.
+    kSpeculates,       ///< Inputs whose rounding errors average out.
+    kOwnLongSums,      ///< Sizes at which it sums as the library does.
+    kLibraryLongSums,  ///< All.
+  };
+
+  Kind kind = Kind::kRoundsFreely;
+  bool portable = false;  ///< Whether it also runs in a build that does not ask for sm_90a.
+
+  static Rung of(const ir::Program& program);
+  auto operator<=>(const Rung&) const = default;
+};
+
+}  // namespace lora::mcts
