@@ -138,9 +138,10 @@ class BodyEmitter {
   }
 
   void emit(const Select& select) {
-    out_.line("Selection<{}, {}, {}, {}> selection({}, {}, {}, {}, tally);", kernel_.rows.extent,
-              kernel_.cols.extent, kernel_.threads(), kernel_.slots,
-              take_storage(kernel_.selection_bytes()), select.risk.buffer, select.risk.rows.start,
+    out_.line("Selection<{}, {}, {}, {}> selection({}, {}, {}.cols, {}, {}, tally);",
+              kernel_.rows.extent, kernel_.cols.extent, kernel_.threads(), kernel_.slots,
+              take_storage(kernel_.selection_bytes()), select.risk.buffer,
+              find_all<Store>(select.body).front()->to.buffer, select.risk.rows.start,
               select.risk.cols.start);
     out_.block("while (selection.next())", [&] { emit_roles(select.body); });
   }

@@ -81,18 +81,6 @@ Expr grid_extent(const Kernel& kernel, Loop::Binding binding) {
   return 1;
 }
 
-void declare_digest(CudaWriter& out, const Program& program, const Survey& survey) {
-  const Tensor& input = program.tensor(survey.from.buffer);
-  const Interval& along = survey.columns ? survey.from.rows : survey.from.cols;
-  const Expr length = !along.order.empty() ? ordered_length(along.order)
-                      : survey.columns     ? input.rows
-                                           : input.cols;
-  out.line(
-      "const Matrix {} = host.allocate(Type::kF32, {}, {});", digest_variable(survey),
-      ceil_div(length, along.extent),
-      (survey.columns ? input.cols : input.rows) * (Survey::kBytesPerLine / bytes(Type::kF32)));
-}
-
 }  // namespace
 
 void emit_kernel(CudaWriter& out, const Program& program, const Op& op) {
@@ -129,7 +117,6 @@ void emit_preparation(CudaWriter& out, const Program& program, const Op& op) {
              map_argument(op, *copy), copy->from.buffer,
              tile.rows / (copy->multicast ? kernel.cluster : 1), tile.panel_cols(), tile.swizzled);
   }
-  for (const Survey* survey : find_all<Survey>(kernel.body)) declare_digest(out, program, *survey);
 }
 
 void emit_launch(CudaWriter& out, const Program& program, const Op& op) {

@@ -1,7 +1,7 @@
 #include "codegen/emit_program.hpp"
 
 #include "codegen/emit_kernel.hpp"
-#include "codegen/kernel_scope.hpp"
+#include "codegen/emit_tile.hpp"
 #include "ir/dataflow.hpp"
 #include "ir/support.hpp"
 
@@ -47,12 +47,31 @@ void declare_facts(CudaWriter& out, const Program& program) {
   }
 }
 
+void declare_digest(CudaWriter& out, const Program& program, const Survey& survey) {
+  const Tensor& input = program.tensor(survey.from.buffer);
+  const Interval& along = survey.columns ? survey.from.rows : survey.from.cols;
+  const Expr length = !along.order.empty() ? ordered_length(along.order)
+                      : survey.columns     ? input.rows
+                                           : input.cols;
+  out.line(
+      "const Matrix {} = host.allocate(Type::kF32, {}, {});", digest_variable(survey),
+      ceil_div(length, along.extent),
+      (survey.columns ? input.cols : input.rows) * (Survey::kBytesPerLine / bytes(Type::kF32)));
+}
+
 /// Declares each tensor once, after the one that it lies in.
 class Workspace {
  public:
   Workspace(CudaWriter& out, const Program& program)
       : out_(out), program_(program), declared_(program.inputs) {}
 
+  /// What the operation writes.
+  void declare(const Op& op) {
+    for (const std::string& tensor : writes(op)) declare(program_.tensor(tensor));
+    for (const Survey* survey : surveys_of(op)) declare_digest(out_, program_, *survey);
+  }
+
+ private:
   void declare(const Tensor& tensor) {
     if (contains(declared_, tensor.name)) return;
     declared_.push_back(tensor.name);
@@ -73,7 +92,6 @@ class Workspace {
               tensor.rows, tensor.cols);
   }
 
- private:
   CudaWriter& out_;
   const Program& program_;
   std::vector<std::string> declared_;
@@ -112,15 +130,17 @@ void emit_ops(CudaWriter& out, const Program& program) {
 
   bool admitted = !program.guard;
   Workspace workspace(out, program);
+  const size_t ahead = starts_ahead(program) ? 1 : 0;
   for (const Op& op : program.ops) {
     const size_t index = position(program, op);
-    if (index == (starts_ahead(program) ? 1 : 0)) {
-      if (program.guard) out.line("if (!watch->promising()) return;");
-      if (forked) out.line("host.wait(1, 0);");
-    }
     // The GPU is idle until the first launch, so that waits only for its own memory.
-    for (const Tensor& tensor : program.tensors) {
-      if (index > 0 || contains(writes(op), tensor.name)) workspace.declare(tensor);
+    if (index < ahead) workspace.declare(op);
+    if (index == ahead) {
+      if (program.guard) out.line("if (!watch->promising()) return;");
+      // Memory is in the order of the caller's stream, so all of it is taken before the fork.
+      for (size_t later = ahead; later < program.ops.size(); ++later)
+        workspace.declare(program.ops[later]);
+      if (forked) out.line("host.wait(1, 0);");
     }
     if (std::holds_alternative<Kernel>(op.node)) emit_preparation(out, program, op);
     const auto is_made_aside = [&](size_t producer) { return is_aside(program.ops[producer]); };

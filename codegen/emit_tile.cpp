@@ -180,6 +180,7 @@ void emit_tile(const KernelScope& scope, const Survey& survey) {
   const Axis& along = columns ? kernel.rows : kernel.cols;
   const View from = columns ? transposed(survey.from) : survey.from;
   const Expr warp = Expr::variable("warp");
+  const Expr stretch = from.cols.start / along.extent;
   const Expr part = columns ? warp / kernel.cols.warps : warp % kernel.cols.warps;
 
   out.loop("line", lines.per_thread(), 1, 0, [&](const Expr& line) {
@@ -190,11 +191,18 @@ void emit_tile(const KernelScope& scope, const Survey& survey) {
     });
     out.line("moments.fold<{}, {}>();", along.spread.lanes, along.spread.stride);
     const Point at = scope.point(line, line);
-    out.line("if ({} == 0) survey_parts[{}] = moments;", lane_offset(along.spread),
-             part * lines.extent + (columns ? at.col : at.row));
+    const Expr place = columns ? at.col : at.row;
+    out.line("if ({} == 0)", lane_offset(along.spread));
+    if (along.warps == 1) {
+      out.line("  write_digest(moments, {}, {}, {});", digest_variable(survey), stretch,
+               from.rows.start + place);
+    } else {
+      out.line("  survey_parts[{}] = moments;", part * lines.extent + place);
+    }
   });
-  out.line("write_digest<{}, {}>(survey_parts, {}, {}, {});", along.warps, lines.extent,
-           digest_variable(survey), from.cols.start / along.extent, from.rows.start);
+  if (along.warps == 1) return;
+  out.line("merge_into_digest<{}, {}>(survey_parts, {}, {}, {});", along.warps, lines.extent,
+           digest_variable(survey), stretch, from.rows.start);
 }
 
 void emit_tile(const KernelScope& scope, const Audit& audit) {

@@ -35,7 +35,9 @@ std::string gain_text(const Gain& gain) {
   if (gain.constant == std::round(gain.constant)) text = fmt::format("{}.0F", gain.constant);
   for (const std::string& input : gain.times) text += " * " + scale_variable(input);
   for (const std::string& input : gain.over) text += " / " + scale_variable(input);
-  return text;
+  return gain.zero_if_rounded.empty()
+             ? text
+             : fmt::format("{}.rounds ? 0 : {}", order_variable(gain.zero_if_rounded), text);
 }
 
 Expr lane_offset(const Spread& spread) {

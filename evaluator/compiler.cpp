@@ -16,11 +16,11 @@ Library Compiler::compile(const std::string& source, const Deadline& deadline) c
   const fs::path& folder = library.folder.path();
   const fs::path log = folder / "nvcc.log";
   write_atomically(folder / "core.cu", source);
-  // Unique symbols would pin the library in the worker, and a second CUDA runtime would cost it
-  // memory.
+  // The worker is being timed, so it comes first. Unique symbols would pin the library in the
+  // worker, and a second CUDA runtime would cost it memory.
   Process process(
-      {"env", "TMPDIR=" + folder.string(), nvcc, "-std=c++17", "-O3", "-shared", "-cudart=shared",
-       fmt::format("-gencode=arch=compute_{0},code=sm_{0}", architecture),
+      {"nice", "env", "TMPDIR=" + folder.string(), nvcc, "-std=c++17", "-O3", "-shared",
+       "-cudart=shared", fmt::format("-gencode=arch=compute_{0},code=sm_{0}", architecture),
        "-Xcompiler=-fPIC,-fno-gnu-unique", folder / "core.cu", "-o", library.path()},
       log);
   const Deadline limit = deadline.within(kTimeLimit);

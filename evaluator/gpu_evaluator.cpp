@@ -14,6 +14,9 @@ constexpr int kAnySize = 0;
 constexpr int kScreeningRounds = 3;
 /// Its calls are five times shorter, and as noisy.
 constexpr int kScreeningRoundsInTf32 = 9;
+/// A candidate within this share of the best is timed for this many times as long.
+constexpr double kContender = 0.99;
+constexpr int kContenderRounds = 3;
 constexpr int kConfirmingRounds = 21;
 constexpr Seconds kScreeningLimit{30};
 constexpr Seconds kConfirmingLimit{120};
@@ -51,7 +54,7 @@ GpuEvaluator::GpuEvaluator(Compiler compiler, WorkerClient& worker, Trace empty,
       screening_sizes_(draw_sizes({kWholeTile, 4, 1, kWholeTile})) {}
 
 std::vector<int> GpuEvaluator::draw_sizes(const std::vector<int>& multiples) {
-  const std::lock_guard lock(random_mutex_);
+  const std::lock_guard lock(mutex_);
   std::vector<int> sizes;
   for (const int multiple : multiples) {
     std::vector<int> fitting;
@@ -99,6 +102,22 @@ void GpuEvaluator::prepare(const std::vector<PlanTrace>& plans, const Deadline& 
   builds_.swap(wanted);
 }
 
+double GpuEvaluator::screen(const protocol::Request& request, const Deadline& deadline) {
+  const std::vector<protocol::Timing> timings =
+      worker_.ask(request, kScreeningLimit, deadline).timings;
+  std::vector<protocol::Timing> served = timings;
+  std::erase_if(served, [](const protocol::Timing& each) { return !each.objection.empty(); });
+  if (served.empty()) throw Rejection{Rejection::Kind::kStepsAside, timings.at(0).objection};
+  // Where a plan steps aside the library runs, which must not flatter a slow plan.
+  return std::min(speedup(timings, 1, 0).value, speedup(served, 1, 0).value);
+}
+
+double GpuEvaluator::best_of(const Workload& workload, double found) {
+  const std::lock_guard lock(mutex_);
+  double& best = best_[workload.name()];
+  return best = std::max(best, found);
+}
+
 Measurement GpuEvaluator::measure(const PlanTrace& plan, Checks checks, const Deadline& deadline) {
   try {
     const Library library = compiler_.compile(core_of({plan}), deadline);
@@ -107,14 +126,14 @@ Measurement GpuEvaluator::measure(const PlanTrace& plan, Checks checks, const De
     request.sizes = screening_sizes_;
     request.rounds = request.tf32 ? kScreeningRoundsInTf32 : kScreeningRounds;
     request.bypass = checks == Checks::kBypassed;
-    const std::vector<protocol::Timing> timings =
-        worker_.ask(request, kScreeningLimit, deadline).timings;
-
-    std::vector<protocol::Timing> served = timings;
-    std::erase_if(served, [](const protocol::Timing& each) { return !each.objection.empty(); });
-    if (served.empty()) throw Rejection{Rejection::Kind::kStepsAside, timings.at(0).objection};
-    // Where a plan steps aside the library runs, which must not flatter a slow plan.
-    return {std::min(speedup(timings, 1, 0).value, speedup(served, 1, 0).value)};
+    double found = screen(request, deadline);
+    // A lucky figure would mislead the search for good, so a would-be leader is timed again.
+    if (checks == Checks::kAsShipped && found > kContender * best_of(plan.workload, 0)) {
+      request.rounds *= kContenderRounds;
+      found = screen(request, deadline);
+      best_of(plan.workload, found);
+    }
+    return {found};
   } catch (const Rejection& rejection) {
     return {0, rejection};
   }

@@ -30,6 +30,11 @@ class GpuEvaluator final : public Evaluator {
   /// For each of `multiples`, a size in the range that it divides, and that twice it does not
   /// unless it is a whole tile.
   std::vector<int> draw_sizes(const std::vector<int>& multiples);
+  double screen(const protocol::Request& request, const Deadline& deadline);
+
+  /// Notes a speedup, and returns the best so far.
+  double best_of(const transforms::Workload& workload, double found);
+
   std::string core_of(std::vector<transforms::PlanTrace> plans) const;
 
   using Build = std::shared_future<std::shared_ptr<Library>>;
@@ -43,7 +48,8 @@ class GpuEvaluator final : public Evaluator {
   Compiler compiler_;
   WorkerClient& worker_;
   transforms::Trace empty_;
-  std::mutex random_mutex_;
+  std::mutex mutex_;                    ///< Guards the next two.
+  std::map<std::string, double> best_;  ///< By workload.
   std::mt19937_64 random_;
   std::vector<int> screening_sizes_;
   std::mutex builds_mutex_;

@@ -110,7 +110,7 @@ class Counter {
     const double shuffles = 4 * lines.per_thread() * std::log2(along.spread.lanes);
     issue(5 * kernel_.elements_per_thread() + 2 * shuffles, times);
     work_.shared += times * shuffles * warps();
-    work_.latency += times * kBarrierLatency;
+    if (along.warps > 1) work_.latency += times * kBarrierLatency;
   }
 
   void count(const Produce& produce, double times) {

@@ -51,7 +51,7 @@ float GlobalMemory::factor(const Gain& gain) const {
   float value = gain.constant;
   for (const std::string& input : gain.times) value *= scales_.at(input);
   for (const std::string& input : gain.over) value /= scales_.at(input);
-  return value;
+  return gain.zero_if_rounded.empty() || !order(gain.zero_if_rounded).rounds ? value : 0;
 }
 
 View GlobalMemory::whole(const std::string& tensor) const {

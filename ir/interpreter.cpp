@@ -131,7 +131,8 @@ void run(const Split& split, const Program& program, GlobalMemory& memory) {
   };
   const Matrix head = times(whole, memory.factor(split.gain()));
   const Matrix middle = is_integer(first.type) ? leftover(head) : head;
-  const std::array parts{head, middle, leftover(middle), whole};
+  const std::array parts{head, middle, times(leftover(middle), memory.factor(split.tail_gain())),
+                         whole};
   for (const auto& [tensor, part] : split.pieces) {
     memory.write(tensor, rounded(program.tensor(tensor).type, parts.at(static_cast<size_t>(part))));
   }

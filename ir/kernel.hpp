@@ -84,6 +84,8 @@ inline View transposed(View view) {
 struct Gain {
   float constant = 1;
   std::vector<std::string> times{}, over{};
+  std::string zero_if_rounded{};  ///< If it names an input, it is zero at shapes where the library
+                                  ///< rounds that.
 
   bool operator==(const Gain&) const = default;
 };

@@ -24,6 +24,8 @@ std::vector<std::string> orders_used(const Program& program, const Kernel& kerne
   for_each_statement(kernel.body, [&](const Statement& statement) {
     for_each_expr(statement, [&](const Expr& expr) { expr.collect_variables(names); });
     if (const auto* mma = std::get_if<Mma>(&statement)) names.insert(tiles(mma->unless_unrounded));
+    if (const auto* compute = std::get_if<Compute>(&statement))
+      names.insert(tiles(compute->gain.zero_if_rounded));
   });
   std::vector<std::string> inputs = program.inputs;
   std::erase_if(inputs, [&](const std::string& input) { return !names.contains(tiles(input)); });

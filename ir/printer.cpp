@@ -27,7 +27,8 @@ std::string text(const Gain& gain) {
   std::string text = gain.constant == 1 ? "" : fmt::format(" * {}", gain.constant);
   for (const std::string& input : gain.times) text += fmt::format(" * scale({})", input);
   for (const std::string& input : gain.over) text += fmt::format(" / scale({})", input);
-  return text;
+  return gain.zero_if_rounded.empty() ? text
+                                      : text + " unless the library rounds " + gain.zero_if_rounded;
 }
 
 std::string text(const Interval& interval) {
@@ -97,8 +98,8 @@ std::string text(const Op& op, const Split& split) {
     pieces.push_back(
         fmt::format("{} = {}({})", tensor, kParts.at(static_cast<size_t>(part)), split.source));
   }
-  return fmt::format("{}: {}{}{}", op.name, fmt::join(pieces, ", "), split.scaled ? " scaled" : "",
-                     in_order(split.order));
+  return fmt::format("{}: {}{}{}{}", op.name, fmt::join(pieces, ", "), text(split.tail_gain()),
+                     split.scaled ? " scaled" : "", in_order(split.order));
 }
 
 std::string text(const Tensor& tensor) {

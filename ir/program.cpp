@@ -127,7 +127,8 @@ View source_view(const Program& program, const Split& split, Interval rows, Inte
 
 bool starts_ahead(const Program& program) {
   const Op& first = program.ops.front();
-  return program.guard && first.stream == 0 && !first.in_library && !has_long_sum(program, first);
+  return program.guard && program.ops.size() > 1 && first.stream == 0 && !first.in_library &&
+         !has_long_sum(program, first);
 }
 
 bool is_repair(const Op& op) {

@@ -87,6 +87,9 @@ struct Split {
   bool scaled = false;  ///< The source is an input, and is first multiplied by its scale.
   std::string order{};  ///< If it names an input, the summed dimension is laid out in its order.
 
+  std::string zero_tail_if_rounded{};  ///< As in a Gain.
+
+  Gain tail_gain() const { return {.zero_if_rounded = zero_tail_if_rounded}; }
   Gain gain() const { return scaled ? Gain{.times = {source}} : Gain{}; }
 };
 

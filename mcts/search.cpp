@@ -26,8 +26,10 @@ Search::Front::Front(const Space& searched, const Settings& settings)
       tree(space, settings.seed, estimate),
       standing{space.workload} {
   corners.fill(space);
+  // From the library to a good kernel is too many steps for a climb.
+  for (const size_t index : {0, 2, 3, 5}) corners.at(index).library_main_product = false;
   corners[1].producers = false;
-  corners[3].producers = corners[3].library_order = false;
+  corners[4].producers = corners[4].library_order = false;
 }
 
 Search::Search(Settings settings, Evaluator& evaluator, Ladder& ladder, const Deadline& deadline)

@@ -20,7 +20,7 @@ class Search {
     transforms::SizeRange sizes{};
     uint64_t seed = 0;
     int jobs = 1;
-    int rehearsals = 24;  ///< Searches on the cost model that come first, in each space.
+    int rehearsals = 18;  ///< Searches on the cost model that come first, in each space.
     int max_candidates = INT32_MAX;
   };
 
@@ -50,7 +50,7 @@ class Search {
     Space space;
     /// Where rehearsals take turns to look. Some leave out the boldest plans, so that each rung
     /// gets an opening.
-    std::array<Space, 4> corners;
+    std::array<Space, 6> corners;
     Tree::Estimate estimate;
     std::mutex mutex;  ///< Guards the tree.
     Tree tree;

@@ -8,6 +8,8 @@ using namespace ir;
 
 namespace {
 
+constexpr int kLeastStretch = 32;
+
 bool is_large_input(const Program& program, const std::string& name) {
   const Tensor& tensor = program.tensor(name);
   return contains(program.inputs, name) && !tensor.rows.constant() && !tensor.cols.constant();
@@ -55,6 +57,10 @@ void FuseSurvey::apply(Program& program) const {
     if (load->from.buffer != input) continue;
     // The guard's lines run along the summed dimension, which the output lacks.
     const bool columns = program.tensor(input).cols == program.tensor(program.output).cols;
+    const int stretch = (columns ? target.rows : target.cols).extent;
+    require(stretch >= kLeastStretch,
+            "a tile has {} of a line's values; fewer than {} make too large a digest", stretch,
+            kLeastStretch);
     replace(target.body, *load, {*load, Survey{load->to, load->from, columns}});
     return;
   }

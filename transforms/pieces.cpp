@@ -23,7 +23,24 @@ class Splitter {
   Splitter(Program& program, const Cut& cut, std::string order)
       : program_(program), cut_(cut), order_(std::move(order)) {}
 
-  std::string piece(const std::string& source, Side side, Split::Part part) {
+  /// Where the library does not round a short product, heads alone would be far from it. So this
+  /// has all four products, in the room that padding would take, and tails that are otherwise zero.
+  std::vector<Matmul::Term> follow_short(const Matmul::Term& term) {
+    using enum Split::Part;
+    constexpr int kAlignment = kPieceAlignment / 4;
+    std::vector<Matmul::Term> terms;
+    for (const auto& [left, right] :
+         {Pairing{kHead, kHead}, {kHead, kTail}, {kTail, kHead}, {kTail, kTail}}) {
+      terms.push_back({piece(term.lhs, Side::kLeft, left, kAlignment),
+                       piece(term.rhs, Side::kRight, right, kAlignment)});
+    }
+    split_for(term.lhs, Side::kLeft).zero_tail_if_rounded = term.lhs;
+    split_for(term.rhs, Side::kRight).zero_tail_if_rounded = term.lhs;
+    return terms;
+  }
+
+  std::string piece(const std::string& source, Side side, Split::Part part,
+                    int alignment = kPieceAlignment) {
     constexpr std::array kSuffixes{"_head", "_middle", "_tail"};
     std::vector<Split::Piece>& pieces = split_for(source, side).pieces;
     for (const Split::Piece& each : pieces) {
@@ -34,7 +51,8 @@ class Splitter {
     Tensor piece{source + kSuffixes.at(static_cast<size_t>(part)), cut_.type, whole.rows,
                  round_up(whole.cols, kPieceAlignment)};
     Expr& summed = side == Side::kLeft ? piece.cols : piece.rows;
-    summed = order_.empty() ? round_up(summed, kPieceAlignment) : ordered_length(order_);
+    summed = order_.empty() ? round_up(side == Side::kLeft ? whole.cols : whole.rows, alignment)
+                            : ordered_length(order_);
     piece.by_columns = side == Side::kRight && cut_.rhs_by_columns;
     piece.slice = is_integer(cut_.type) ? static_cast<int>(part) : 0;
     pieces.push_back({program_.declare(std::move(piece)), part});
@@ -84,8 +102,13 @@ void multiply_pieces(Program& program, const std::string& op, const Cut& cut) {
   Splitter splitter(program, cut, matmul.order);
   std::vector<Matmul::Term> terms;
   for (const Pairing& pairing : cut.pairings) {
-    for (const auto& [lhs, rhs] : matmul.terms) {
+    for (const Matmul::Term& term : matmul.terms) {
+      const auto& [lhs, rhs] = term;
       require(program.tensor(lhs).type == Type::kF32, "{} is already split", lhs);
+      if (matmul.precision == Type::kTf32 && is_short_product(program, term)) {
+        for (Matmul::Term& each : splitter.follow_short(term)) terms.push_back(std::move(each));
+        continue;
+      }
       terms.push_back({splitter.piece(lhs, Side::kLeft, pairing.lhs),
                        splitter.piece(rhs, Side::kRight, pairing.rhs)});
     }

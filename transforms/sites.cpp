@@ -26,6 +26,10 @@ const Matmul* absorbable_product(const Program& program, const std::string& tens
   return matmul != nullptr && matmul->plain() && !matmul->addend ? matmul : nullptr;
 }
 
+bool is_short_product(const Program& program, const Matmul::Term& term) {
+  return contains(program.inputs, term.lhs) && program.tensor(term.lhs).cols.constant();
+}
+
 void insert_before(Program& program, const std::string& op, Op inserted) {
   const auto index = static_cast<ptrdiff_t>(position(program, program.op(op)));
   program.ops.insert(program.ops.begin() + index, std::move(inserted));

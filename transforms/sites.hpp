@@ -27,6 +27,10 @@ Node& unlowered(ir::Program& program, const std::string& op, std::string_view ki
 /// The plain matmul without an addend that computes `tensor` for one reader alone; otherwise null.
 const ir::Matmul* absorbable_product(const ir::Program& program, const std::string& tensor);
 
+/// Whether it sums over an input's few columns. In TF32 mode the library takes such a product in
+/// f32 at some shapes.
+bool is_short_product(const ir::Program& program, const ir::Matmul::Term& term);
+
 void insert_before(ir::Program& program, const std::string& op, ir::Op inserted);
 
 /// The program's guard, which is added if there is none.

@@ -42,7 +42,7 @@ std::vector<Loop> TileBuilder::loops_of(const Matmul& matmul, SumOf sum_of) {
     Mma& mma = mma_in(*loop);
     const Interval step{Expr::variable(loop->name), 1};
     mma.products.push_back({sum_of(term), {term.lhs, rows_, step}, {term.rhs, step, cols_}});
-    if (matmul.precision == Type::kTf32 && contains(program_.inputs, term.lhs) && length.constant())
+    if (matmul.precision == Type::kTf32 && is_short_product(program_, term))
       mma.unless_unrounded = term.lhs;
   }
   return loops;
@@ -157,7 +157,8 @@ void TileBuilder::split(const Split& split) {
     tiles[kMiddle] = make("middle", type, Function::kConvert, {rest});
     tiles[kTail] = make("tail", type, Function::kSubtract, {rest, tiles[kMiddle]}, {kSliceBase});
   } else if (any_of(split.pieces, [](const Split::Piece& each) { return each.part == kTail; })) {
-    tiles[kTail] = make("tail", type, Function::kSubtract, {value, tiles[kHead]});
+    tiles[kTail] =
+        make("tail", type, Function::kSubtract, {value, tiles[kHead]}, split.tail_gain());
   }
   for (const auto& [tensor, part] : split.pieces)
     body_.emplace_back(Store{view(tensor), tiles.at(part)});

@@ -133,12 +133,12 @@ class Inspection {
   /// driver.
   static cudaError_t await(const Progress& progress) {
     constexpr int kMaxLooks = 1 << 20;
-    const auto* word = reinterpret_cast<const volatile uint32_t*>(progress.task.findings);
-    const auto* end = word + progress.task.blocks() * sizeof(Finding) / sizeof *word;
-    for (int looks = 0; word != end; ++looks) {
+    const auto* first = reinterpret_cast<const volatile uint32_t*>(progress.task.findings);
+    const auto* end = first + progress.task.blocks() * sizeof(Finding) / sizeof *first;
+    const auto is_pending = [](const volatile uint32_t& word) { return word == kPending; };
+    for (int looks = 0; is_pending(end[-1]) || std::count_if(first, end, is_pending) > 0; ++looks) {
       // The stream is busy with earlier work, or has failed.
       if (looks == kMaxLooks) return cudaStreamSynchronize(progress.stream);
-      if (*word != kPending) ++word;
     }
     std::atomic_thread_fence(std::memory_order_acquire);
     return cudaSuccess;

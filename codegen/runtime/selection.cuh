@@ -11,17 +11,18 @@ namespace lora::runtime {
 template <unsigned kRows, unsigned kCols, int kThreads, int kSlots>
 class Selection {
  public:
-  __device__ Selection(unsigned char* storage, const Global<const bf16>& risks, int top, int left,
-                       Tally* tally)
+  /// `risks` may be padded beyond the `cols` of the result.
+  __device__ Selection(unsigned char* storage, const Global<const bf16>& risks, int cols, int top,
+                       int left, Tally* tally)
       : shared_(*reinterpret_cast<Storage*>(storage)),
         tally_(tally),
-        budget_(1ULL * risks.rows * risks.cols / Tally::kBudgetDivisor) {
+        budget_(1ULL * risks.rows * cols / Tally::kBudgetDivisor) {
     constexpr unsigned kRun = 8, kRuns = kRows * kCols / kRun;
     constexpr int kInFlight = 8;
     const auto row_of = [&](unsigned run) -> int { return top + run / (kCols / kRun); };
     const auto col_of = [&](unsigned run) -> int { return left + run % (kCols / kRun) * kRun; };
     const auto exists = [&](unsigned run) {
-      return run < kRuns && row_of(run) < risks.rows && col_of(run) < risks.cols;
+      return run < kRuns && row_of(run) < risks.rows && col_of(run) < cols;
     };
     for (unsigned first = threadIdx.x; first < kRuns; first += kInFlight * blockDim.x) {
       bf16 values[kInFlight][kRun];
@@ -33,10 +34,10 @@ class Selection {
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
         const unsigned run = first + i * blockDim.x;
-        unsigned bits =
-            exists(run) ? 1U << min(distance_to_audit(row_of(run), col_of(run)), kRun) : 0;
+        unsigned bits = 1U << min(distance_to_audit(row_of(run), col_of(run)), kRun);
 #pragma unroll
         for (unsigned j = 0; j < kRun; ++j) bits |= is_doubtful(widen(values[i][j])) << j;
+        bits &= exists(run) ? (1U << min(cols - col_of(run), int{kRun})) - 1 : 0;
         if (run < kRuns)
           reinterpret_cast<unsigned char*>(shared_.waiting)[run] = static_cast<unsigned char>(bits);
       }

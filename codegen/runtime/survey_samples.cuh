@@ -20,14 +20,15 @@ __device__ inline void glance(const Matrix& matrix, const Findings& findings) {
   if (threadIdx.x == 0) findings[threadIdx.y].squares = squares;
 }
 
-/// A block's 4 x 8 sums. Each lane has one of them, and each warp a slice of their terms.
+/// A block's 4 x 8 sums. Each lane has one of them, and each warp a slice of their terms. Columns
+/// are dear to read, so four blocks share theirs.
 class Sample {
  public:
   __device__ Sample(const Task& task, int block)
       : lhs_(task.lines),
         rhs_(task.against),
         row_(scatter(block * 4 + threadIdx.x / kCols, lhs_.rows)),
-        first_col_(scatter(~block, rhs_.cols) / kCols * kCols) {}
+        first_col_(scatter(~(block / 4), rhs_.cols) / kCols * kCols) {}
 
   /// The plan's kernels keep the memory busy, so all of the block's requests queue at once.
   __device__ void prefetch() const {

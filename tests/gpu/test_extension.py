@@ -18,6 +18,10 @@ def unit(size=SIZE):
     return [torch.randn(size, cols, device="cuda") for cols in (size, size, 16, 16)]
 
 
+def positive(size=SIZE):
+    return [tensor.abs() for tensor in unit(size)]
+
+
 def scaled(size=SIZE):
     w, x, a, b = unit(size)
     return [w / size**0.5, x, a / 4, b / size**0.5]
@@ -41,11 +45,13 @@ class Extension(unittest.TestCase):
         for tf32 in (False, True, False):
             torch.backends.cuda.matmul.allow_tf32 = tf32
             self.assertTrue(self.check(scaled()))
-            self.assertFalse(self.check(unit()))
+            self.assertEqual(self.check(unit()), not tf32)
+            self.assertFalse(self.check(positive()))
 
     def test_takes_any_size(self):
         for size in (3585, 4607):
             self.assertTrue(self.check(scaled(size)))
+            self.assertTrue(self.check(unit(size)))
         for size in (0, 1, 17, 1000, 5000):
             self.check(unit(size))
 
@@ -76,19 +82,48 @@ class Extension(unittest.TestCase):
                 self.forward(*inputs)
 
     def test_gives_the_same_bits_and_leaves_the_random_state(self):
-        inputs = scaled(3700)
-        state = torch.cuda.get_rng_state()
-        self.assertTrue(self.forward(*inputs).equal(self.forward(*inputs)))
-        self.assertTrue(state.equal(torch.cuda.get_rng_state()))
+        for inputs in (scaled(3700), unit(3700)):
+            state = torch.cuda.get_rng_state()
+            self.assertTrue(self.forward(*inputs).equal(self.forward(*inputs)))
+            self.assertTrue(state.equal(torch.cuda.get_rng_state()))
+
+    def test_keeps_the_bits_of_tf32_at_unaligned_sizes(self):
+        torch.backends.cuda.matmul.allow_tf32 = True
+        for size in (3713, 3777, 3859, 4106, 4361):
+            self.assertFalse(self.check(unit(size)))
+            self.assertTrue(self.check(scaled(size)))
+
+    def test_the_audit_catches_what_the_survey_cannot_see(self):
+        # One row's terms cancel in pairs, between any two looks at its sums.
+        w, x, a, b = unit()
+        x[1::2] = x[::2]
+        w[77, ::2] *= 60
+        w[77, 1::2] = -w[77, ::2] * (1 + 1e-4)
+        w[77] += torch.randn_like(w[77])
+        self.assertFalse(self.check([w, x, a, b]))
+        w[77].normal_()
+        self.assertTrue(self.check([w, x, a, b]))
+
+    def test_falls_back_when_there_is_no_room_for_a_workspace(self):
+        inputs = unit()
+        self.assertTrue(self.check(inputs))
+        expected = reference(*inputs)
+        torch.cuda.empty_cache()
+        room = torch.cuda.memory_reserved() + 3.5 * expected.nbytes
+        torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
+        try:
+            self.assertTrue(self.forward(*inputs).equal(expected))
+        finally:
+            torch.cuda.set_per_process_memory_fraction(1.0)
 
     def test_runs_on_several_threads_and_streams(self):
-        def work(family):
-            with torch.cuda.stream(torch.cuda.Stream()):
+        def work(family, own_stream):
+            with torch.cuda.stream(torch.cuda.Stream() if own_stream else None):
                 return [self.check(family(3900)) for _ in range(5)]
 
-        with ThreadPoolExecutor(4) as pool:
-            results = list(pool.map(work, (unit, scaled, unit, scaled)))
-        self.assertEqual(results, [[False] * 5, [True] * 5] * 2)
+        with ThreadPoolExecutor(6) as pool:
+            results = list(pool.map(work, (positive, unit, scaled) * 2, [True] * 3 + [False] * 3))
+        self.assertEqual(results, [[False] * 5, [True] * 5, [True] * 5] * 2)
 
     def test_can_be_captured_in_a_graph(self):
         inputs = scaled()
