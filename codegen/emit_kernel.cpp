@@ -38,13 +38,19 @@ const Loop* persistent_loop(const Kernel& kernel) {
 }
 
 /// What the kernel is told by the guard, and tells it.
-void add_guard_parameters(const Kernel& kernel, std::vector<Parameter>& all) {
+void add_guard_parameters(const Program& program, const Kernel& kernel,
+                          std::vector<Parameter>& all) {
   std::set<std::string> scales;
   for (const Compute* compute : find_all<Compute>(kernel.body)) {
     for (const auto& inputs : {compute->gain.times, compute->gain.over})
       scales.insert(inputs.begin(), inputs.end());
     if (compute->function == Compute::Function::kRisk)
       all.push_back({"float", "underflow", "watch->underflow()"});
+  }
+  for (const Seed* seed : find_all<Seed>(kernel.body)) {
+    for (const std::string& input : seed->gain.times)
+      all.push_back({"const Global<const f32>", lines_variable(input),
+                     fmt::format("watch->line_sizes({})", program.input_index(input))});
   }
   for (const std::string& input : scales) all.push_back({"float", scale_variable(input)});
   for (const Survey* survey : find_all<Survey>(kernel.body))
@@ -65,7 +71,7 @@ std::vector<Parameter> parameters(const Program& program, const Op& op) {
     all.push_back({fmt::format("const Global<{}>", name(program.tensor(tensor).type)), tensor});
   for (const std::string& input : orders_used(program, kernel))
     all.push_back({"const Order", order_variable(input)});
-  add_guard_parameters(kernel, all);
+  add_guard_parameters(program, kernel, all);
   if (persistent_loop(kernel) != nullptr) all.push_back({"int", kMultiprocessors});
   for (const std::string& size : program.sizes()) all.push_back({"int", size});
   return all;
@@ -104,7 +110,7 @@ void emit_kernel(CudaWriter& out, const Program& program, const Op& op) {
   });
 }
 
-void emit_preparation(CudaWriter& out, const Program& program, const Op& op) {
+void emit_preparation(CudaWriter& out, const Op& op) {
   const auto& kernel = std::get<Kernel>(op.node);
   if (kernel.shared_bytes() > kDefaultSharedBytes) {
     out.line(

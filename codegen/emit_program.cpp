@@ -142,7 +142,7 @@ void emit_ops(CudaWriter& out, const Program& program) {
         workspace.declare(program.ops[later]);
       if (forked) out.line("host.wait(1, 0);");
     }
-    if (std::holds_alternative<Kernel>(op.node)) emit_preparation(out, program, op);
+    if (std::holds_alternative<Kernel>(op.node)) emit_preparation(out, op);
     const auto is_made_aside = [&](size_t producer) { return is_aside(program.ops[producer]); };
     if (forked && !is_aside(op) && any_of(dataflow.producers(index), is_made_aside)) {
       out.line("host.wait(0, 1);");

@@ -100,6 +100,8 @@ std::string value_of(const Compute& compute, const std::vector<std::string>& ope
 std::string map_variable(const Copy& copy) { return copy.to.buffer + "_map"; }
 std::string digest_variable(const Survey& survey) { return survey.from.buffer + "_digest"; }
 
+std::string lines_variable(const std::string& input) { return input + "_lines"; }
+
 void emit_tile(const KernelScope& scope, const Load& load) {
   scope.with_vector(load.from, load.vector, [&](int vector) {
     for_each_element(scope, 1, vector, [&](const Expr& i, const Expr& j) {
@@ -203,6 +205,21 @@ void emit_tile(const KernelScope& scope, const Survey& survey) {
   if (along.warps == 1) return;
   out.line("merge_into_digest<{}, {}>(survey_parts, {}, {}, {});", along.warps, lines.extent,
            digest_variable(survey), stretch, from.rows.start);
+}
+
+void emit_tile(const KernelScope& scope, const Seed& seed) {
+  const auto size = [](const std::string& input, const Expr& line) {
+    return fmt::format("__ldg({0}.at(0, min({1}, {0}.cols - 1)))", lines_variable(input), line);
+  };
+  scope.out.block("", [&] {
+    scope.out.line("const float gain = root({}) * {};", seed.length, gain_text(seed.gain));
+    for_each_element(scope, 1, 1, [&](const Expr& i, const Expr& j) {
+      const Point at = scope.point(i, j);
+      scope.out.line("{}[{}][{}] = square(gain * {} * {});", seed.to, i, j,
+                     size(seed.gain.times.front(), seed.rows.start + at.row),
+                     size(seed.gain.times.back(), seed.cols.start + at.col));
+    });
+  });
 }
 
 void emit_tile(const KernelScope& scope, const Audit& audit) {

@@ -85,6 +85,11 @@ class MatmulInterpreter {
     for (const auto& [lhs, rhs] : matmul_.terms)
       operands.emplace_back(memory_.read(lhs), memory_.read(rhs));
     const Order& order = memory_.order(matmul_.order);
+    if (matmul_.estimate) {
+      const View all = memory_.whole(matmul_.result);
+      squares_ =
+          evaluate(seed_of(program_, matmul_, "", all.rows, all.cols), memory_, memory_.sizes());
+    }
     Matrix total = zeros_;
     Matrix sum = zeros_;
     Matrix partial = zeros_;

@@ -164,6 +164,16 @@ struct Survey {
   bool columns = false;  ///< Whether the lines are its columns.
 };
 
+/// Starts a running estimate at what no look can see: terms that cancel between two looks. Each
+/// element is `length` times the square of `gain`, of its row's rms in the gain's first input, and
+/// of its column's in the second.
+struct Seed {
+  std::string to;
+  Interval rows, cols;
+  Expr length;
+  Gain gain;
+};
+
 /// Compares recomputed outputs with the guesses that they replace.
 struct Audit {
   std::string tile;
@@ -191,8 +201,8 @@ struct Every;
 struct Select;
 struct Produce;
 struct Consume;
-using Statement = std::variant<Load, Store, Copy, Compute, Mma, Survey, Audit, Let, Barrier, Commit,
-                               Wait, Loop, If, Every, Select, Produce, Consume>;
+using Statement = std::variant<Load, Store, Copy, Compute, Mma, Survey, Seed, Audit, Let, Barrier,
+                               Commit, Wait, Loop, If, Every, Select, Produce, Consume>;
 using Body = std::vector<Statement>;
 
 /// Counts `name` from zero up to `extent`, in order or across the grid. A persistent loop is dealt

@@ -96,6 +96,8 @@ class KernelInterpreter {
   // The guard is not interpreted.
   void run(const Survey& survey) { registers(survey.tile); }
 
+  void run(const Seed& seed) { block_.registers[seed.to] = evaluate(seed, memory_, bindings_); }
+
   void run(const Audit& audit) {
     selection_.value().audit(registers(audit.tile), read(audit.guess));
   }

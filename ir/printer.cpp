@@ -158,6 +158,10 @@ std::string to_text(const Statement& statement) {
         return fmt::format("survey the {} of {} from {}", survey.columns ? "columns" : "rows",
                            survey.tile, text(survey.from));
       },
+      [](const Seed& seed) {
+        return fmt::format("seed {} <- {} * (lines[{}, {}]{})^2", seed.to, seed.length,
+                           text(seed.rows), text(seed.cols), text(seed.gain));
+      },
       [](const Audit& audit) {
         return fmt::format("audit {} and {} against {}", text(audit.guess), text(audit.risk),
                            audit.tile);

@@ -77,6 +77,10 @@ void for_each_expr(S& statement, const Visit& visit) {
     visit(view.rows.start);
     visit(view.cols.start);
   });
+  if (auto* seed = std::get_if<Seed>(&statement)) {
+    visit(seed->rows.start);
+    visit(seed->cols.start);
+  }
   if (auto* let = std::get_if<Let>(&statement)) visit(let->value);
   if (auto* loop = std::get_if<Loop>(&statement)) visit(loop->extent);
   if (auto* branch = std::get_if<If>(&statement)) visit(branch->condition);

@@ -27,10 +27,13 @@ void narrow(Kernel& kernel, const Expr& side) {
   for (SharedTile& tile : kernel.shared) {
     if (tiles.contains(tile.name)) (tile.by_columns ? tile.rows : tile.cols) = width;
   }
+  const auto halve = [&](Interval& cols) {
+    cols = {cols.start + side * width, width, cols.clipped};
+  };
   for_each_statement(kernel.body, [&](Statement& statement) {
+    if (auto* seed = std::get_if<Seed>(&statement)) halve(seed->cols);
     for_each_view(statement, [&](View& view) {
-      if (view.cols.start.depends_on(kColumn))
-        view.cols = {view.cols.start + side * width, width, view.cols.clipped};
+      if (view.cols.start.depends_on(kColumn)) halve(view.cols);
       if (tiles.contains(view.buffer)) view.cols.extent = width;
     });
   });

@@ -77,7 +77,8 @@ void TileBuilder::sum_chains(const Matmul& matmul, const std::string& to) {
   const std::string partial = matmul.estimate ? zeroed("partial") : to;
   Loop loop = loops_of(matmul, [&](const Matmul::Term&) { return partial; }).front();
   if (matmul.estimate) {
-    squares_ = zeroed("squares");
+    squares_ = declare("squares");
+    body_.emplace_back(seed_of(program_, matmul, squares_, rows_, cols_));
     loop.body.emplace_back(Every{loop.name,
                                  matmul.estimate->interval,
                                  {Compute{to, Function::kAdd, {to, partial}},

@@ -72,6 +72,11 @@ class Attempt final : public Watch {
         SpeculationGuard(inspection_.finish_survey(plan_), plan_).underflow());
   }
 
+  Matrix line_sizes(int input) override {
+    inspection_.finish_survey(plan_);
+    return inspection_.line_sizes(input);
+  }
+
   Tally* tally() override {
     tally_ = at::empty({sizeof(Tally)}, at::device(call_.device()).dtype(at::kByte));
     C10_CUDA_CHECK(

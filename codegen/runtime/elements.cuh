@@ -36,6 +36,8 @@ __device__ __forceinline__ float widen(f16 x) {
   return wide;
 }
 
+__device__ __forceinline__ float square(float x) { return x * x; }
+
 /// To a few bits less than f32, in one instruction.
 __device__ __forceinline__ float root(float x) {
   float y;

@@ -14,7 +14,10 @@ namespace lora::runtime {
 class Inspection {
  public:
   Inspection(const Operator& op, const Call& call)
-      : call_(call), evidence_(op.formula, call.matrices()) {}
+      : call_(call),
+        keeps_line_sizes_(std::any_of(op.plans.begin(), op.plans.end(),
+                                      [](const Plan& plan) { return plan.speculates; })),
+        evidence_(op.formula, call.matrices()) {}
   Inspection(const Inspection&) = delete;
   Inspection& operator=(const Inspection&) = delete;
 
@@ -61,6 +64,12 @@ class Inspection {
     });
   }
 
+  /// Once the survey is finished.
+  Matrix line_sizes(int input) const {
+    const Task& task = tasks_[evidence_.task_of_lines(input)].task;
+    return {task.line_sizes, Type::kF32, 1, task.lines.rows};
+  }
+
   bool has_surveyed() const { return surveyed_; }
 
   /// The evidence, with all that it takes to judge the plan.
@@ -98,6 +107,14 @@ class Inspection {
     for (size_t index = 0; index < evidence_.tasks(); ++index) {
       Task& task = tasks_.emplace_back(Progress{evidence_.task(index)}).task;
       task.findings = std::exchange(next, next + task.blocks());
+    }
+    if (!keeps_line_sizes_) return;
+    line_sizes_ = c10::cuda::CUDACachingAllocator::get()->allocate(blocks * Task::kRowsPerBlock *
+                                                                   sizeof(float));
+    for (Progress& each : tasks_) {
+      const ptrdiff_t first_block = each.task.findings - tasks_.front().task.findings;
+      each.task.line_sizes =
+          static_cast<float*>(line_sizes_.get()) + first_block * Task::kRowsPerBlock;
     }
   }
 
@@ -145,7 +162,9 @@ class Inspection {
   }
 
   const Call& call_;
+  bool keeps_line_sizes_;
   Evidence evidence_;
+  at::DataPtr line_sizes_;
   at::DataPtr reports_;  ///< Pinned: each task's findings.
   std::vector<Progress> tasks_;
   bool surveyed_ = false;

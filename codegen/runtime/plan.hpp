@@ -87,6 +87,9 @@ class Watch {
   /// What underflow may add to the standard deviation of an output's error.
   virtual float underflow() = 0;
 
+  /// One row, with the rms of each of the input's lines.
+  virtual Matrix line_sizes(int input) = 0;
+
   /// In device memory, zeroed on the caller's stream.
   virtual Tally* tally() = 0;
 };

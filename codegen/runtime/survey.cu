@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(kLanes* kLanes, 2) survey(const Tasks tasks) {
   tasks.run([](const Task& task, int block, const Findings& findings) {
     switch (task.kind) {
       case Task::Kind::kGlance: return glance(task.lines, findings);
-      case Task::Kind::kLines: return read_lines(task.lines, block, findings);
+      case Task::Kind::kLines: return read_lines(task, block, findings);
       default: return sample_sums(task, block, findings);
     }
   });

@@ -25,6 +25,7 @@ struct Task {
   Kind kind;
   Matrix lines, against, digest{};
   Finding* findings = nullptr;  ///< One for each block.
+  float* line_sizes = nullptr;  ///< If not null, receives the rms of each row. In device memory.
 
   int blocks() const {
     if (kind == Kind::kGlance) return 1;

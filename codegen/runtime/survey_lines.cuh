@@ -19,7 +19,8 @@ struct Line {
     drift += segment.sum * segment.sum;
   }
 
-  __device__ void describe(int length, Finding& finding) const {
+  __device__ void describe(const Task& task, int index, Finding& finding) const {
+    const int length = task.lines.cols;
     finding.squares = moments.squares;
     finding.fourths = moments.fourths;
     finding.peak = moments.peak;
@@ -27,6 +28,10 @@ struct Line {
     // A Gaussian's fourth moment is three times its variance squared.
     finding.magnitude = fmaxf(finding.faintest, sqrtf(sqrtf(moments.fourths / length / 3)));
     finding.drift = sqrtf(drift * kSegments) / length;
+    if (task.line_sizes == nullptr) return;
+    task.line_sizes[index] = finding.faintest;
+    // The host may launch its reader as soon as it has the finding.
+    __threadfence();
   }
 };
 
@@ -46,13 +51,13 @@ __device__ inline Moments read(const float* from, int step, int count) {
 
 /// Each lane has a line, of which every warp has seen a part; `kWays` warps share each segment.
 template <int kWays>
-__device__ void gather(const Moments& part, const Matrix& lines, int block,
-                       const Findings& findings) {
+__device__ void gather(const Moments& part, const Task& task, int block, const Findings& findings) {
   __shared__ float4 storage[kSegments * kWays][kLanes];
   const auto parts = reinterpret_cast<Moments(*)[kLanes]>(storage);
   parts[threadIdx.y][threadIdx.x] = part;
   __syncthreads();
-  if (threadIdx.y > 0 || block * kLanes + threadIdx.x >= lines.rows) return;
+  const int index = block * kLanes + threadIdx.x;
+  if (threadIdx.y > 0 || index >= task.lines.rows) return;
   Line line;
 #pragma unroll 1
   for (int first = 0; first < kSegments * kWays; first += kWays) {
@@ -60,11 +65,12 @@ __device__ void gather(const Moments& part, const Matrix& lines, int block,
     for (int way = 0; way < kWays; ++way) segment.add(parts[first + way][threadIdx.x]);
     line.add(segment);
   }
-  line.describe(lines.cols, findings[threadIdx.x]);
+  line.describe(task, index, findings[threadIdx.x]);
 }
 
 /// By 32 warps. Lanes go along the lines if those are long and contiguous, and else across them.
-__device__ inline void read_lines(const Matrix& lines, int block, const Findings& findings) {
+__device__ inline void read_lines(const Task& task, int block, const Findings& findings) {
+  const Matrix& lines = task.lines;
   const int length = (lines.cols + kSegments - 1) / kSegments;
   if (lines.col_stride == 1 && length >= kLanes) {
     const int index = block * kLanes + threadIdx.y;
@@ -77,7 +83,7 @@ __device__ inline void read_lines(const Matrix& lines, int block, const Findings
       segment.fold<kLanes, 1>();
       line.add(segment);
     }
-    if (threadIdx.x == 0) line.describe(lines.cols, findings[threadIdx.y]);
+    if (threadIdx.x == 0) line.describe(task, index, findings[threadIdx.y]);
     return;
   }
   constexpr int kWays = kLanes / kSegments;
@@ -87,7 +93,7 @@ __device__ inline void read_lines(const Matrix& lines, int block, const Findings
   const int end = index < lines.rows ? min(start + length, lines.cols) : 0;
   gather<kWays>(read(element(lines, index, first), kWays * static_cast<int>(lines.col_stride),
                      (end - first + kWays - 1) / kWays),
-                lines, block, findings);
+                task, block, findings);
 }
 
 /// By one warp for each segment.
@@ -107,7 +113,7 @@ __device__ inline void read_digest(const Task& task, int block, const Findings& 
 #pragma unroll
     for (const Moments& stretch : stretches) segment.add(stretch);
   }
-  gather<1>(segment, task.lines, block, findings);
+  gather<1>(segment, task, block, findings);
 }
 
 }  // namespace lora::runtime::survey

@@ -147,6 +147,13 @@ const std::vector<Family>& hard_families() {
          pair_rows(in.x, -1);
          in.x.add_(at::randn_like(in.x), 0.01);
        }},
+      {"one row of pairs",
+       [](Inputs& in) {
+         pair_rows(in.x, 1);
+         const at::Tensor pairs = at::randn_like(in.w[0]).mul_(80 * rms(in.w));
+         pair_rows(pairs, -1);
+         in.w[77].add_(pairs);
+       }},
       {"rows of many scales", [](Inputs& in) { in.w.mul_(scales(in.w.size(0), 2)); }},
       {"columns of many scales", [](Inputs& in) { in.x.mul_(scales(in.x.size(1), 6).t()); }},
       {"channels of many scales",

@@ -13,6 +13,10 @@ inline constexpr float kTolerance = 1e-4F;
 /// The rms error of rounding a sum to f32, relative to the sum.
 inline constexpr float kRoundingError = 2.6e-8F;
 
+/// Between two looks a sum may wander off and come back. Its mean square excursion is taken to be
+/// this many terms' worth; a random walk of 64 steps has 11.
+inline constexpr float kUnseenTerms = 16;
+
 /// An output is kept only if its tolerance is this many standard deviations of its error.
 inline constexpr float kSafetyMargin = 8;
 

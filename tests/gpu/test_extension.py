@@ -93,17 +93,6 @@ class Extension(unittest.TestCase):
             self.assertFalse(self.check(unit(size)))
             self.assertTrue(self.check(scaled(size)))
 
-    def test_the_audit_catches_what_the_survey_cannot_see(self):
-        # One row's terms cancel in pairs, between any two looks at its sums.
-        w, x, a, b = unit()
-        x[1::2] = x[::2]
-        w[77, ::2] *= 60
-        w[77, 1::2] = -w[77, ::2] * (1 + 1e-4)
-        w[77] += torch.randn_like(w[77])
-        self.assertFalse(self.check([w, x, a, b]))
-        w[77].normal_()
-        self.assertTrue(self.check([w, x, a, b]))
-
     def test_falls_back_when_there_is_no_room_for_a_workspace(self):
         inputs = unit()
         self.assertTrue(self.check(inputs))

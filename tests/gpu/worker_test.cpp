@@ -100,6 +100,16 @@ TEST_F(OnGpu, TheSampleFilePassesEveryFamilyOfInputs) {
   }
 }
 
+TEST_F(OnGpu, TheAuditCatchesAnEstimateThatIsTooLow) {
+  std::string core = emit_core(assemble({&target(), {}, {sample_trace().plans.at(1)}}));
+  boost::replace_first(core, "root(squares", "0.5F * root(squares");
+  const Library library = compiler.compile(core, deadline);
+  const protocol::Reply reply =
+      worker.ask({{{library.path().string()}}, false, false, {4096}, 1}, Seconds(30), deadline);
+  EXPECT_THAT(reply.timings.at(0).objection,
+              HasSubstr("the audit found errors beyond their estimate"));
+}
+
 TEST_F(OnGpu, BadCandidatesAreCaught) {
   EXPECT_THAT(verdict_on("y[12345] = nanf(\"\");"), HasSubstr("does not give the library's bits"));
   EXPECT_THAT(verdict_on("if (fabsf(w[0]) + fabsf(w[1]) + fabsf(w[2]) > 0.2f) w[7] += 1;"),

@@ -78,6 +78,16 @@ TEST_P(Speculation, StaysWithinTheToleranceOnlyByItsRepairs) {
   EXPECT_GT(worst_error(), 1);
 }
 
+TEST_P(Speculation, AllowsForTermsThatCancelBetweenTwoLooks) {
+  Matrix& w = inputs.at("W");
+  Matrix& x = inputs.at("X");
+  for (int k = 0; k + 1 < x.rows; k += 2) {
+    for (int col = 0; col < x.cols; ++col) x(k + 1, col) = x(k, col);
+    for (int row = 0; row < w.rows; ++row) w(row, k + 1) = -0.999F * w(row, k);
+  }
+  EXPECT_LT(worst_error(), 0.8);
+}
+
 TEST_P(Speculation, FailsItsAuditIfTheGuessIsWorseThanEstimated) {
   program.tensor("X_tail").window = Window{"X_head"};
   EXPECT_THAT(refusal_of([&] { worst_error(); }), HasSubstr("deviations from the truth"));
