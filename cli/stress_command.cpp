@@ -45,6 +45,7 @@ void print_row(const Trials& trials) {
     }
   }
   std::vector<std::string> shares;
+  shares.reserve(routes.size());
   for (const auto& [text, count] : routes)
     shares.push_back(routes.size() > 1 ? fmt::format("{} of {}", count, text) : text);
   fmt::print(kRow, trials.front().family, draws,

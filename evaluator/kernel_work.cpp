@@ -210,6 +210,10 @@ class Counter {
     for (const View& view : right_operands(mma)) {
       read(view, kernel_.cols, on_tensor_cores ? matrices : usable(view, mma.vector));
     }
+    hold_operands(mma, registers);
+  }
+
+  void hold_operands(const Mma& mma, double registers) {
     // Beside wgmma a short sum holds few operands at a time, but the compiler keeps every swizzled
     // address.
     if (kernel_.ring > 0 && !in_long_sum_) {

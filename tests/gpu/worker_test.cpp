@@ -13,6 +13,9 @@ namespace {
 using namespace evaluator;
 using namespace transforms;
 
+/// Large enough for a persistent block to take several tiles.
+constexpr SizeRange kSeveralWaves{1600, 1800};
+
 class OnGpu : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -41,9 +44,9 @@ class OnGpu : public ::testing::Test {
   }
 
   void expect_right(const ir::Target& limits, uint64_t seeds,
-                    const std::function<PlanTrace(uint64_t)>& plan_for, uint64_t least_served) {
-    // Large enough for a persistent block to take several tiles.
-    GpuEvaluator evaluator(compiler, worker, {&limits, {1600, 1800}}, 1);
+                    const std::function<PlanTrace(uint64_t)>& plan_for, uint64_t least_served,
+                    SizeRange sizes = kSeveralWaves) {
+    GpuEvaluator evaluator(compiler, worker, {&limits, sizes}, 1);
     std::atomic<uint64_t> next = 0;
     std::atomic<uint64_t> served = 0;
     const auto work = [&] {
@@ -52,6 +55,7 @@ class OnGpu : public ::testing::Test {
         const Measurement result = evaluator.measure(plan, Checks::kAsShipped, deadline);
         served += result.rejection ? 0 : 1;
         if (!result.rejection) continue;
+        fmt::print("seed {} steps aside: {}\n", seed, result.rejection->reason);
         // A plan may round too differently to be used. A fault in its code is far larger than that.
         EXPECT_THAT(result.rejection->reason,
                     ::testing::ContainsRegex(
@@ -87,8 +91,8 @@ TEST_F(OnGpu, SpeculativeExactAndIntegerPlansAreServed) {
   const bool hopper = worker.card().capability == 90;
   if (hopper) compiler.architecture = "90a";
   const ir::Target& limits = target(hopper ? "sm_90a" : "sm_86");
-  expect_right(
-      limits, 27, [&](uint64_t seed) { return random_special_plan(seed, limits); }, 24);
+  expect_right(limits, 27, [&](uint64_t seed) { return random_special_plan(seed, limits); }, 27,
+               {});
 }
 
 TEST_F(OnGpu, TheSampleFilePassesEveryFamilyOfInputs) {
