@@ -14,7 +14,7 @@ constexpr double kLaunch = 6e-6;
 constexpr double kLibraryProduct = 24e-6;
 constexpr double kLibraryCopy = 14e-6;
 constexpr double kGlance = 10e-6;
-constexpr double kVerdict = 10e-6;
+constexpr double kVerdict = 5e-6;
 
 /// On the GPU, between two kernels.
 constexpr double kGap = 2e-6;

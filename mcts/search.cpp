@@ -7,6 +7,8 @@ using namespace evaluator;
 namespace {
 
 constexpr int kRehearsalLength = 6;
+/// Later ones start from what these have learned, and so combine their best parts.
+constexpr size_t kIndependentRehearsals = 15;
 
 /// With the library's bits in TF32 there is least to choose from.
 double share_of(const Space& space) {
@@ -73,6 +75,10 @@ void Search::rehearse() {
     Front& front = fronts_[index % fronts_.size()];
     Tree rehearsal(front.corners.at(index / fronts_.size() % front.corners.size()),
                    settings_.seed * total + index, front.estimate);
+    if (index / fronts_.size() >= kIndependentRehearsals) {
+      const std::lock_guard lock(front.mutex);
+      rehearsal.take_hints(front.tree);
+    }
     rehearsal.rehearse(kRehearsalLength);
     const std::lock_guard lock(front.mutex);
     front.tree.adopt(rehearsal);

@@ -20,7 +20,7 @@ class Search {
     transforms::SizeRange sizes{};
     uint64_t seed = 0;
     int jobs = 1;
-    int rehearsals = 18;  ///< Searches on the cost model that come first, in each space.
+    int rehearsals = 30;  ///< Searches on the cost model that come first, in each space.
     int max_candidates = INT32_MAX;
   };
 

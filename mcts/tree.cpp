@@ -59,7 +59,7 @@ void Tree::rehearse(int schedules) {
 }
 
 void Tree::adopt(const Tree& rehearsal) {
-  hints_.merge(rehearsal.hints_);
+  take_hints(rehearsal);
   if (rehearsal.best_) openings_.emplace(rehearsal.best_->estimate, *rehearsal.best_);
 }
 

@@ -28,6 +28,9 @@ class Tree {
   /// rollouts. Separate rehearsals end in different corners of the space.
   void adopt(const Tree& rehearsal);
 
+  /// Lets what guides `other`'s rollouts guide this tree's too.
+  void take_hints(const Tree& other) { hints_.merge(other.hints_); }
+
   /// A complete schedule that was not proposed before. Empty if none worth trying can be found.
   std::optional<Walk> propose();
   void report(const Walk& walk, double reward);

@@ -15,6 +15,16 @@ bool is_large_input(const Program& program, const std::string& name) {
   return contains(program.inputs, name) && !tensor.rows.constant() && !tensor.cols.constant();
 }
 
+/// The guard's lines run along the summed dimension, which the output lacks.
+bool has_lines_down(const Program& program, const std::string& input) {
+  return program.tensor(input).cols == program.tensor(program.output).cols;
+}
+
+/// How many of a line's values one tile has.
+int stretch_of(const Program& program, const Kernel& kernel, const std::string& input) {
+  return (has_lines_down(program, input) ? kernel.rows : kernel.cols).extent;
+}
+
 bool is_surveyed(const Program& program, const std::string& input) {
   return any_of(program.ops, [&](const Op& op) {
     return any_of(surveys_of(op),
@@ -39,7 +49,8 @@ std::vector<FuseSurvey> FuseSurvey::candidates(const Program& program) {
   for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
     for (const Load* load : find_all<Load>(each.body)) {
       const std::string& tensor = load->from.buffer;
-      if (is_large_input(program, tensor) && !is_surveyed(program, tensor))
+      if (is_large_input(program, tensor) && !is_surveyed(program, tensor) &&
+          stretch_of(program, each, tensor) >= kLeastStretch)
         found.push_back({name, tensor});
     }
   });
@@ -55,13 +66,12 @@ void FuseSurvey::apply(Program& program) const {
           kernel);
   for (const Load* load : find_all<Load>(target.body)) {
     if (load->from.buffer != input) continue;
-    // The guard's lines run along the summed dimension, which the output lacks.
-    const bool columns = program.tensor(input).cols == program.tensor(program.output).cols;
-    const int stretch = (columns ? target.rows : target.cols).extent;
+    const int stretch = stretch_of(program, target, input);
     require(stretch >= kLeastStretch,
             "a tile has {} of a line's values; fewer than {} make too large a digest", stretch,
             kLeastStretch);
-    replace(target.body, *load, {*load, Survey{load->to, load->from, columns}});
+    replace(target.body, *load,
+            {*load, Survey{load->to, load->from, has_lines_down(program, input)}});
     return;
   }
   refuse("{} does not load {}", kernel, input);

@@ -35,7 +35,7 @@ class Attempt final : public Watch {
  private:
   Tally read_tally() const {
     Tally tally;
-    const cudaStream_t stream = at::cuda::getCurrentCUDAStream();
+    cudaStream_t stream = at::cuda::getCurrentCUDAStream();
     C10_CUDA_CHECK(
         cudaMemcpyAsync(&tally, tally_.data_ptr(), sizeof tally, cudaMemcpyDeviceToHost, stream));
     C10_CUDA_CHECK(cudaStreamSynchronize(stream));

@@ -35,7 +35,8 @@ inline std::vector<at::Tensor> make_probe(const Operator& op, const std::vector<
 }
 
 /// `error` and `expected` are used up.
-inline Licence license_rounding(const Guard& guard, at::Tensor error, at::Tensor expected) {
+inline Licence license_rounding(const Guard& guard, const at::Tensor& error,
+                                const at::Tensor& expected) {
   // The worst of the probe's millions of errors is near 5 sigma. Twice that is never reached.
   constexpr double kMargin = 2;
   // Rounding that happens to agree on the probe is not taken to agree on any scale.
@@ -50,7 +51,7 @@ inline Licence license_rounding(const Guard& guard, at::Tensor error, at::Tensor
 }
 
 /// Outputs near zero are all repaired, so they show whether the library's order was found.
-inline Licence license_speculation(at::Tensor error, at::Tensor expected) {
+inline Licence license_speculation(const at::Tensor& error, const at::Tensor& expected) {
   constexpr double kNearZero = 0.1;
   if (error.masked_select(expected.abs_() < kNearZero).any().item<bool>())
     return {"its repairs do not give the library's bits", {}};
