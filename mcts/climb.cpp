@@ -26,9 +26,9 @@ Walk climb(const Space& space, Walk start, const std::function<double(const Walk
   };
   bool improved = true;
   for (int sweep = 0; sweep < kMaxSweeps && std::exchange(improved, false); ++sweep) {
-    for (Walk prefix(space); const Decision* decision = prefix.decision();) {
+    for (Walk prefix(space); prefix.decision() != nullptr;) {
       const size_t depth = prefix.choices().size();
-      for (size_t option = 0; option < decision->options.size(); ++option) {
+      for (size_t option = 0; option < prefix.decision()->options.size(); ++option) {
         if (option == best.choices()[depth].option) continue;
         Walk changed = prefix;
         if (!changed.take(option) || !changed.finish(as_before)) continue;

@@ -21,7 +21,8 @@ void Ladder::offer(const PlanTrace& plan, const ir::Program& program, double spe
 double Ladder::bar_for(const Slot& slot) const {
   double bar = 1;
   for (const auto& [held, holder] : holders_) {
-    if (held.first == slot.first && held.second >= slot.second) bar = std::max(bar, holder.speedup);
+    if (held.first == slot.first && !(held.second < slot.second))
+      bar = std::max(bar, holder.speedup);
   }
   return bar * kLeastLead;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <compare>
+#include <tuple>
 
 #include "ir/program.hpp"
 
@@ -20,7 +20,10 @@ struct Rung {
   bool portable = false;  ///< Whether it also runs in a build that does not ask for sm_90a.
 
   static Rung of(const ir::Program& program);
-  auto operator<=>(const Rung&) const = default;
+  bool operator==(const Rung&) const = default;
+  bool operator<(const Rung& other) const {
+    return std::tie(kind, portable) < std::tie(other.kind, other.portable);
+  }
 };
 
 }  // namespace lora::mcts

@@ -5,6 +5,8 @@
 // that repairs its errors has no such limits, and other conditions instead.
 #pragma once
 
+#include <cfloat>
+
 #include "codegen/runtime/speculation_guard.hpp"
 
 namespace lora::runtime {
@@ -31,7 +33,13 @@ class Guard {
   /// Judging by the glance alone.
   const char* early_objection(const std::vector<double>& limits) const {
     const auto typical = [&](const Factor& factor) { return seen_.typical(factor.input); };
-    if (!std::isfinite(seen_.size(seen_.formula(), typical))) return kNotFinite;
+    for (const Chain& chain : seen_.formula()) {
+      for (const Factor& factor : chain) {
+        // The survey's sum of fourth powers would overflow.
+        if (!(std::pow(typical(factor), 4.0) * seen_.count(factor.input) < FLT_MAX))
+          return kNotFinite;
+      }
+    }
     for (size_t chain = 0; chain < limits.size(); ++chain) {
       if (seen_.size(seen_.formula()[chain], typical) > limits[chain]) return kTooLarge;
     }

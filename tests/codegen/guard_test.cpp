@@ -143,6 +143,13 @@ TEST_F(GuardOnSpeculation, RefusesErrorsThatItsEstimateWouldMiss) {
   EXPECT_THAT(objection(), HasSubstr("neighbouring terms cancel"));
 }
 
+TEST_F(GuardOnSpeculation, RefusesHugeValuesAtAGlance) {
+  w = gaussian(1e6F);
+  EXPECT_EQ(early_objection(), "");
+  w = gaussian(1e8F);
+  EXPECT_THAT(early_objection(), HasSubstr("huge"));
+}
+
 TEST_F(GuardOnSpeculation, RefusesWhatWouldNotPay) {
   sums.partials *= 4;
   EXPECT_THAT(objection(), HasSubstr("too many"));
