@@ -11,6 +11,11 @@ namespace {
 /// Two multiprocessors are always neighbours; larger clusters would leave some idle.
 constexpr int kBlocks = 2;
 
+/// The last pair may reach past the last row, which is harmless only if the rows count up.
+bool counts_rows_up(const Kernel& kernel) {
+  return in_row_order(kernel) && std::get<Loop>(kernel.body.front()).name == "block_row";
+}
+
 }  // namespace
 
 const About ClusterBlocks::about{
@@ -24,8 +29,7 @@ const About ClusterBlocks::about{
 std::vector<ClusterBlocks> ClusterBlocks::candidates(const Program& program) {
   std::vector<ClusterBlocks> found;
   for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
-    if (each.ring > 0 && each.slots == 0 && each.cluster == 1 && in_row_order(each))
-      found.push_back({name});
+    if (each.ring > 0 && each.slots == 0 && counts_rows_up(each)) found.push_back({name});
   });
   return found;
 }
@@ -33,8 +37,7 @@ std::vector<ClusterBlocks> ClusterBlocks::candidates(const Program& program) {
 void ClusterBlocks::apply(Program& program) const {
   Kernel& target = kernel_named(program, kernel);
   require(target.ring > 0 && target.slots == 0, "{} has no producer of whole tiles", kernel);
-  require(target.cluster == 1 && in_row_order(target),
-          "the blocks of {} are already paired or ordered", kernel);
+  require(counts_rows_up(target), "the blocks of {} are already paired or ordered", kernel);
   Loop& down = std::get<Loop>(target.body.front());
   Loop& across = std::get<Loop>(down.body.front());
   require(!down.extent.constant(), "{} has too few rows to pair", kernel);

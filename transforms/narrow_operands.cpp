@@ -17,7 +17,10 @@ const About NarrowOperands::about{
 
 std::vector<NarrowOperands> NarrowOperands::candidates(const Program& program) {
   std::vector<NarrowOperands> found;
-  for (const std::string& each : matmuls_of_f32(program, Type::kTf32)) found.push_back({each});
+  for (const std::string& each : matmuls_of_f32(program, Type::kTf32)) {
+    // There narrow_with_tails is as fast, and serves more sizes.
+    if (!has_short_product(program, each)) found.push_back({each});
+  }
   return found;
 }
 

@@ -11,7 +11,6 @@ namespace lora::transforms {
 ///   W_head = split(W);  X_head = split(X)
 ///   Y = W_head @ X_head in f16
 ///
-/// A short product also gets tails, for the shapes at which the library takes it in f32.
 /// The range is smaller and the sums are grouped differently, so it guards the program.
 struct NarrowOperands {
   std::string op;

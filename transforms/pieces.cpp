@@ -105,7 +105,7 @@ void multiply_pieces(Program& program, const std::string& op, const Cut& cut) {
     for (const Matmul::Term& term : matmul.terms) {
       const auto& [lhs, rhs] = term;
       require(program.tensor(lhs).type == Type::kF32, "{} is already split", lhs);
-      if (matmul.precision == Type::kTf32 && is_short_product(program, term)) {
+      if (cut.short_tails && is_short_product(program, term)) {
         for (Matmul::Term& each : splitter.follow_short(term)) terms.push_back(std::move(each));
         continue;
       }
@@ -116,6 +116,11 @@ void multiply_pieces(Program& program, const std::string& op, const Cut& cut) {
   matmul.terms = std::move(terms);
   matmul.precision = cut.type;
   splitter.insert_splits_before(op);
+}
+
+bool has_short_product(const Program& program, const std::string& op) {
+  return any_of(std::get<Matmul>(program.op(op).node).terms,
+                [&](const Matmul::Term& term) { return is_short_product(program, term); });
 }
 
 Split* split_of(Program& program, const std::string& piece) {

@@ -21,11 +21,14 @@ struct Cut {
   std::vector<Pairing> pairings{{ir::Split::Part::kHead, ir::Split::Part::kHead}};
   bool rhs_by_columns = false;
   bool in_library_order = false;
+  bool short_tails = false;  ///< Whether a short product follows the library, by way of tails.
 };
 
 /// Replaces each product of the matmul `op` by one product of pieces for each pairing, and adds the
 /// splits that make the pieces.
 void multiply_pieces(ir::Program& program, const std::string& op, const Cut& cut);
+
+bool has_short_product(const ir::Program& program, const std::string& op);
 
 /// The split that writes `piece`, or null if it is lowered.
 ir::Split* split_of(ir::Program& program, const std::string& piece);

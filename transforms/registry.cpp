@@ -14,6 +14,7 @@
 #include "transforms/lend_registers.hpp"
 #include "transforms/limit_registers.hpp"
 #include "transforms/narrow_operands.hpp"
+#include "transforms/narrow_with_tails.hpp"
 #include "transforms/order_blocks.hpp"
 #include "transforms/overlap.hpp"
 #include "transforms/pad_shared.hpp"
@@ -53,6 +54,7 @@ const std::vector<Transformation>& registry() {
       erase_type<RoundOperands>(),
       erase_type<SliceIntegers>(),
       erase_type<SplitPrecision>(),
+      erase_type<NarrowWithTails>(),
       erase_type<NarrowOperands>(),
       erase_type<ScaleOperands>(),
       erase_type<ConcatenateTerms>(),

@@ -115,6 +115,19 @@ TEST(ShortProduct, IsRoundedOnlyWhereTheLibraryRoundsIt) {
   EXPECT_NE(interpret(kernel, small_inputs(), orders), interpret(kernel, small_inputs()));
 }
 
+TEST(ShortProduct, KeepsItsPrecisionInF16OnlyWithTails) {
+  Order unrounded(16, 16);
+  unrounded.rounds = false;
+  const Orders orders{{"A", unrounded}};
+  const auto error_of = [&](const std::string& narrowing) {
+    return largest_difference(
+        interpret(after({"fuse_reduction(op=Y)", narrowing}, "tf32"), small_inputs(), orders),
+        interpret(after({}, "tf32"), small_inputs(), orders));
+  };
+  EXPECT_LT(error_of("narrow_with_tails(op=Y)"), 5e-5);
+  EXPECT_GT(error_of("narrow_operands(op=Y)"), 5e-4);
+}
+
 TEST(LastWave, IsComputedInHalves) {
   // Four tiles on the interpreter's three multiprocessors.
   Inputs inputs = small_inputs();
