@@ -58,8 +58,8 @@ void TileBuilder::sum_slices(const Matmul& matmul, const std::string& to) {
   const std::array sums{zeroed("coarse", Type::kI32), zeroed("medium", Type::kI32),
                         zeroed("fine", Type::kI32)};
   const auto by_weight = [&](const Matmul::Term& term) {
-    return sums.at(
-        static_cast<size_t>(program_.tensor(term.lhs).slice + program_.tensor(term.rhs).slice));
+    const int slice = program_.tensor(term.lhs).slice + program_.tensor(term.rhs).slice;
+    return sums.at(static_cast<size_t>(slice));
   };
   body_.emplace_back(loops_of(matmul, by_weight).front());
   const Gain one_slice_up{1 / kSliceBase};
@@ -74,7 +74,7 @@ void TileBuilder::sum_chains(const Matmul& matmul, const std::string& to) {
   const Expr several = less(chain_length(matmul.order), ordered_length(matmul.order));
   body_.emplace_back(If{several, {Compute{earlier, Function::kZero}}});
   body_.emplace_back(Compute{to, Function::kZero});
-  const std::string partial = matmul.estimate ? zeroed("partial") : to;
+  std::string partial = matmul.estimate ? zeroed("partial") : to;
   Loop loop = loops_of(matmul, [&](const Matmul::Term&) { return partial; }).front();
   if (matmul.estimate) {
     squares_ = declare("squares");

@@ -59,6 +59,8 @@ class Commands(unittest.TestCase):
             (["search", "7m"], "'7m' is not expected"),
             (["trace", "nowhere"], "cannot read nowhere"),
             (["bench", __file__], "bench needs a GPU"),
+            (["stress", SAMPLE_TRACE], "stress needs a GPU"),
+            (["stress", SAMPLE_TRACE, "--draws", "0"], "--draws is from 1 to 1000"),
             (["trace"], "an argument is missing"),
             (["replay", SAMPLE_TRACE], "needs --out"),
             (["replay", __file__, "--show-ir"], "not a trace"),
