@@ -15,8 +15,6 @@ namespace {
 /// What a block may use without asking for more.
 constexpr int kDefaultSharedBytes = 48 * 1024;
 
-std::string function_name(const Op& op) { return "kernel_" + op.name; }
-
 struct Parameter {
   std::string type, name;
   std::string argument = name;
@@ -37,20 +35,26 @@ const Loop* persistent_loop(const Kernel& kernel) {
   return outermost.binding == Loop::Binding::kPersistent ? &outermost : nullptr;
 }
 
+void add_inputs(const Gain& gain, std::set<std::string>& inputs) {
+  inputs.insert(gain.times.begin(), gain.times.end());
+  inputs.insert(gain.over.begin(), gain.over.end());
+}
+
 /// What the kernel is told by the guard, and tells it.
 void add_guard_parameters(const Program& program, const Kernel& kernel,
                           std::vector<Parameter>& all) {
   std::set<std::string> scales;
   for (const Compute* compute : find_all<Compute>(kernel.body)) {
-    for (const auto& inputs : {compute->gain.times, compute->gain.over})
-      scales.insert(inputs.begin(), inputs.end());
+    add_inputs(compute->gain, scales);
     if (compute->function == Compute::Function::kRisk)
       all.push_back({"float", "underflow", "watch->underflow()"});
   }
-  for (const Seed* seed : find_all<Seed>(kernel.body)) {
-    for (const std::string& input : seed->gain.times)
-      all.push_back({"const Global<const f32>", lines_variable(input),
-                     fmt::format("watch->line_sizes({})", program.input_index(input))});
+  std::set<std::string> lines;
+  for (const Seed* seed : find_all<Seed>(kernel.body)) add_inputs(seed->gain, lines);
+  for (const Rescale* rescale : find_all<Rescale>(kernel.body)) add_inputs(rescale->gain, lines);
+  for (const std::string& input : lines) {
+    all.push_back({"const Global<const f32>", lines_variable(input),
+                   fmt::format("watch->lines({})", program.input_index(input))});
   }
   for (const std::string& input : scales) all.push_back({"float", scale_variable(input)});
   for (const Survey* survey : find_all<Survey>(kernel.body))
@@ -88,6 +92,8 @@ Expr grid_extent(const Kernel& kernel, Loop::Binding binding) {
 }
 
 }  // namespace
+
+std::string function_name(const Op& op) { return "kernel_" + op.name; }
 
 void emit_kernel(CudaWriter& out, const Program& program, const Op& op) {
   const auto& kernel = std::get<Kernel>(op.node);

@@ -7,6 +7,8 @@
 
 namespace lora::codegen {
 
+std::string function_name(const ir::Op& op);
+
 /// Prints the `__global__` function of `op`, which is a kernel.
 void emit_kernel(CudaWriter& out, const ir::Program& program, const ir::Op& op);
 

@@ -11,6 +11,12 @@ using namespace ir;
 
 namespace {
 
+std::string runtime_type(Type type) {
+  std::string capitalized(name(type));
+  capitalized.front() = static_cast<char>(std::toupper(capitalized.front()));
+  return "Type::k" + capitalized;
+}
+
 void declare_arguments(CudaWriter& out, const Program& program) {
   for (size_t index = 0; index < program.inputs.size(); ++index) {
     out.line("const Matrix& {} = inputs[{}];", program.inputs[index], index);
@@ -41,7 +47,8 @@ void declare_facts(CudaWriter& out, const Program& program) {
   for (const std::string& input : ordered)
     out.line("const Order {} = host.order({}, {});", order_variable(input), input,
              program.tensor(program.output).cols);
-  for (const auto& [input, type] : program.guard.value_or(Guard{}).scales) {
+  for (const auto& [input, fit] : program.guard.value_or(Guard{}).scales) {
+    if (fit == Fit::kEachLine) continue;
     out.line("const float {} = watch->scale({});", scale_variable(input),
              program.input_index(input));
   }
@@ -110,6 +117,25 @@ void emit_library_matmul(CudaWriter& out, const Program& program, int stream,
   }
 }
 
+/// Whether it is a thin product that the reference has too, of operands that no lowering can round.
+/// It then has the same bits in every plan.
+bool is_common(const Program& program, const Op& op, const Program& reference) {
+  const Op* original = find_named(reference.ops, op.name);
+  if (!std::holds_alternative<Matmul>(op.node) || original == nullptr ||
+      reads(op) != reads(*original) || !has_long_sum(program, op) || is_main_product(program, op))
+    return false;
+  const auto rounds = [&](size_t producer) {
+    return !std::holds_alternative<Transpose>(reference.ops[producer].node);
+  };
+  return !any_of(Dataflow(reference).producers(position(reference, *original)), rounds);
+}
+
+void emit_common(CudaWriter& out, const Op& op) {
+  const auto& matmul = std::get<Matmul>(op.node);
+  out.line("host.matmul_once({0}, \"{1}\", {1}, {2}, {3});", op.stream, matmul.result,
+           matmul.terms.front().lhs, matmul.terms.front().rhs);
+}
+
 void emit_op(CudaWriter& out, const Program& program, const Op& op) {
   match(
       op.node, [&](const Kernel&) { emit_launch(out, program, op); },
@@ -123,7 +149,7 @@ void emit_op(CudaWriter& out, const Program& program, const Op& op) {
       [&](const Split&) { refuse("{} is not lowered", op.name); });
 }
 
-void emit_ops(CudaWriter& out, const Program& program) {
+void emit_ops(CudaWriter& out, const Program& program, const Program& reference) {
   const Dataflow dataflow(program);
   const auto is_aside = [](const Op& op) { return op.stream != 0; };
   bool forked = any_of(program.ops, is_aside);
@@ -152,29 +178,18 @@ void emit_ops(CudaWriter& out, const Program& program) {
       out.line("if (!watch->admitted()) return;");
       admitted = true;
     }
-    emit_op(out, program, op);
+    is_common(program, op, reference) ? emit_common(out, op) : emit_op(out, program, op);
   }
 }
 
 }  // namespace
 
-std::string runtime_type(Type type) {
-  std::string capitalized(name(type));
-  capitalized.front() = static_cast<char>(std::toupper(capitalized.front()));
-  return "Type::k" + capitalized;
-}
-
-void emit_program(CudaWriter& out, const Program& program) {
-  for (const Op& op : program.ops) {
-    if (!std::holds_alternative<Kernel>(op.node)) continue;
-    emit_kernel(out, program, op);
-    out.blank();
-  }
+void emit_run(CudaWriter& out, const Program& program, const Program& reference) {
   out.block("void run(Host& host, [[maybe_unused]] Watch* watch, const Matrix* inputs)", [&] {
     declare_arguments(out, program);
     declare_facts(out, program);
     out.blank();
-    emit_ops(out, program);
+    emit_ops(out, program, reference);
   });
 }
 

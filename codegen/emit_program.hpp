@@ -5,11 +5,8 @@
 
 namespace lora::codegen {
 
-/// How generated code spells the type's `runtime::Type`.
-std::string runtime_type(ir::Type type);
-
-/// Prints the program's kernels, and the host function `run` that issues its operations.
-/// An operation that is not a kernel becomes a library call.
-void emit_program(CudaWriter& out, const ir::Program& program);
+/// Prints the host function `run`, which issues the program's operations. One that is not a kernel
+/// becomes a library call.
+void emit_run(CudaWriter& out, const ir::Program& program, const ir::Program& reference);
 
 }  // namespace lora::codegen

@@ -77,6 +77,11 @@ void emit_staged(const KernelScope& scope, const Store& store) {
   });
 }
 
+std::string of_line(const std::string& input, std::string_view fact, const Expr& line) {
+  return fmt::format("__ldg({0}.at({1}, min({2}, {0}.cols - 1)))", lines_variable(input), fact,
+                     line);
+}
+
 std::string value_of(const Compute& compute, const std::vector<std::string>& operands) {
   const auto gained = [&](const std::string& value) {
     return compute.gain == Gain{} ? value : fmt::format("gain * ({})", value);
@@ -209,7 +214,7 @@ void emit_tile(const KernelScope& scope, const Survey& survey) {
 
 void emit_tile(const KernelScope& scope, const Seed& seed) {
   const auto size = [](const std::string& input, const Expr& line) {
-    return fmt::format("__ldg({0}.at(0, min({1}, {0}.cols - 1)))", lines_variable(input), line);
+    return of_line(input, "kLineRms", line);
   };
   scope.out.block("", [&] {
     scope.out.line("const float gain = root({}) * {};", seed.length, gain_text(seed.gain));
@@ -219,6 +224,24 @@ void emit_tile(const KernelScope& scope, const Seed& seed) {
                      size(seed.gain.times.front(), seed.rows.start + at.row),
                      size(seed.gain.times.back(), seed.cols.start + at.col));
     });
+  });
+}
+
+void emit_tile(const KernelScope& scope, const Rescale& rescale) {
+  for_each_element(scope, 1, 1, [&](const Expr& i, const Expr& j) {
+    const Point at = scope.point(i, j);
+    std::string factors = gain_text({rescale.gain.constant});
+    for (const auto& [inputs, fact] :
+         {std::pair{&rescale.gain.times, "kLineScale"}, {&rescale.gain.over, "kLineUnit"}}) {
+      for (const std::string& input : *inputs) {
+        factors +=
+            " * " + of_line(input, fact,
+                            has_lines_down(scope.program, input) ? rescale.cols.start + at.col
+                                                                 : rescale.rows.start + at.row);
+      }
+    }
+    scope.out.line("{0}[{2}][{3}] = {1}[{2}][{3}] * ({4});", rescale.to, rescale.from, i, j,
+                   factors);
   });
 }
 

@@ -11,10 +11,11 @@ void emit_tile(const KernelScope& scope, const ir::Copy& copy);
 void emit_tile(const KernelScope& scope, const ir::Compute& compute);
 void emit_tile(const KernelScope& scope, const ir::Survey& survey);
 void emit_tile(const KernelScope& scope, const ir::Seed& seed);
+void emit_tile(const KernelScope& scope, const ir::Rescale& rescale);
 void emit_tile(const KernelScope& scope, const ir::Audit& audit);
 
 /// The kernel's parameters that describe a bulk copy's source, that receive a survey, and that hold
-/// the rms of an input's lines.
+/// the rms and the scale of an input's lines.
 std::string map_variable(const ir::Copy& copy);
 std::string digest_variable(const ir::Survey& survey);
 std::string lines_variable(const std::string& input);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "codegen/emit_instruction.hpp"
+#include "codegen/emit_kernel.hpp"
 #include "codegen/emit_program.hpp"
 #include "codegen/runtime_text.hpp"
 #include "ir/dataflow.hpp"
@@ -77,11 +78,14 @@ class ModuleEmitter {
     }
     in_namespace("lora::runtime", [&] {
       for (const std::string& function : instructions) out_.line("{}", function);
-      in_namespace("reference", [&] { emit_program(out_, reference_); });
+      in_namespace("reference", [&] { emit_run(out_, reference_, reference_); });
       for (const Module::Plan& plan : module_.plans) {
         require(plan.program.lowered(), "the plan {} has operations that are not lowered",
                 plan.name);
-        in_namespace(plan.name, [&] { emit_program(out_, plan.program); });
+        in_namespace(plan.name, [&] {
+          kernels(plan);
+          emit_run(out_, plan.program, reference_);
+        });
       }
       out_.block("[[maybe_unused]] static Operator describe()", [&] { describe(); });
     });
@@ -125,6 +129,19 @@ class ModuleEmitter {
     if (!out_.text().ends_with("\n\n")) out_.blank();
     out_.line("}}  // namespace {}", name);
     out_.blank();
+  }
+
+  /// Plans often have kernels in common, and each is compiled once.
+  void kernels(const Module::Plan& plan) {
+    for (const Op& op : plan.program.ops) {
+      if (!std::holds_alternative<Kernel>(op.node)) continue;
+      CudaWriter kernel;
+      emit_kernel(kernel, plan.program, op);
+      const auto [owner, is_new] = owners_.emplace(kernel.text(), plan.name);
+      is_new ? out_.verbatim(kernel.text())
+             : out_.line("using {}::{};", owner->second, function_name(op));
+      out_.blank();
+    }
   }
 
   /// Includes only what the kernel uses, and notes the functions that issue its instructions.
@@ -171,9 +188,10 @@ class ModuleEmitter {
       out_.line("op.plans.back().in_f16_range.push_back({});  // {}",
                 initializer(reference_, value), to_text(value));
     }
-    for (const auto& [input, type] : guard.scales) {
-      out_.line("op.plans.back().scaled.push_back({{{}, {}}});  // {}", program.input_index(input),
-                runtime_type(type), input);
+    constexpr std::array kFits{"kHalves", "kSlices", "kCrossTerms", "kEachLine"};
+    for (const auto& [input, fit] : guard.scales) {
+      out_.line("op.plans.back().scaled.push_back({{{}, Fit::{}}});  // {}",
+                program.input_index(input), kFits.at(static_cast<size_t>(fit)), input);
     }
     for (const Op& op : program.ops) {
       for (const Survey* survey : surveys_of(op)) {
@@ -188,6 +206,7 @@ class ModuleEmitter {
   const Formula formula_;
   CudaWriter out_;
   RuntimeText runtime_{out_};
+  std::map<std::string, std::string> owners_;  ///< The plan that first had each kernel's text.
 };
 
 }  // namespace

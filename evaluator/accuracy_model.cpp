@@ -81,7 +81,11 @@ std::optional<std::string> predict_objection(const Program& program,
   double longest = 0;
   for (const Op& op : program.ops) longest = std::max(longest, truncations(program, op, sizes));
   // Two pieces hold twice a type's precision, which falls short of f32 only for bf16.
-  const double error = std::hypot(longest * kTruncation, has_bf16 ? 4.4e-6 : 0);
+  const double pieces = has_fit(program, Fit::kCrossTerms) ? 6.8e-6
+                        : has_bf16                         ? 4.4e-6
+                        : has_fit(program, Fit::kEachLine) ? 4e-6
+                                                           : 0;
+  const double error = std::hypot(longest * kTruncation, pieces);
   if (error > kMaxError) return fmt::format("its relative error would be {:.1e}", error);
   return std::nullopt;
 }

@@ -138,6 +138,10 @@ class Counter {
   void count(const Compute& /*compute*/, double times) {
     issue(kernel_.elements_per_thread(), times);
   }
+  void count(const Rescale& /*rescale*/, double times) {
+    issue(2 * kernel_.elements_per_thread(), times);
+    work_.latency += times * kMemoryLatency;
+  }
   void count(const Barrier& /*barrier*/, double times) { work_.latency += times * kBarrierLatency; }
 
   void count(const Select& select, double times) {

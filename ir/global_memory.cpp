@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "ir/portable/scale.hpp"
 #include "ir/support.hpp"
 
 namespace lora::ir {
@@ -31,13 +30,26 @@ float rms(const Matrix& matrix) {
                    static_cast<float>(values.size()));
 }
 
+std::vector<float> row_scales(const Matrix& matrix) {
+  std::vector<float> scales;
+  for (int64_t row = 0; row < matrix.rows; ++row) {
+    float peak = 0;
+    for (int64_t col = 0; col < matrix.cols; ++col)
+      peak = std::max(peak, std::abs(matrix(row, col)));
+    scales.push_back(line_scale(peak));
+  }
+  return scales;
+}
+
 }  // namespace
 
 GlobalMemory::GlobalMemory(const Program& program, const Inputs& inputs, Orders orders)
     : program_(program), orders_(std::move(orders)), sizes_(bind_sizes(program, inputs)) {
   bind_orders(program, orders_, sizes_);
-  for (const auto& [input, type] : program.guard.value_or(Guard{}).scales) {
-    scales_[input] = scale_for(rms(inputs.at(input)), !is_integer(type));
+  for (const auto& [input, fit] : program.guard.value_or(Guard{}).scales) {
+    const Matrix& values = inputs.at(input);
+    scales_[input] = scale_for(rms(values), fit);
+    line_scales_[input] = row_scales(has_lines_down(program, input) ? transposed(values) : values);
   }
   for (const Tensor& tensor : program.tensors) {
     if (tensor.window) continue;
@@ -52,6 +64,28 @@ float GlobalMemory::factor(const Gain& gain) const {
   for (const std::string& input : gain.times) value *= scales_.at(input);
   for (const std::string& input : gain.over) value /= scales_.at(input);
   return gain.zero_if_rounded.empty() || !order(gain.zero_if_rounded).rounds ? value : 0;
+}
+
+Matrix GlobalMemory::gained(Matrix values, const Gain& gain, int64_t top, int64_t left) const {
+  const auto scale = [&](const std::vector<std::string>& inputs, int64_t row, int64_t col) {
+    float product = 1;
+    for (const std::string& input : inputs) {
+      const std::vector<float>& scales = line_scales_.at(input);
+      const auto line =
+          static_cast<size_t>(has_lines_down(program_, input) ? left + col : top + row);
+      product *= scales[std::min(line, scales.size() - 1)];
+    }
+    return product;
+  };
+  const float common = factor(gain);
+  for (int64_t row = 0; row < values.rows; ++row) {
+    for (int64_t col = 0; col < values.cols; ++col) {
+      values(row, col) *= gain.by_lines
+                              ? common * scale(gain.times, row, col) / scale(gain.over, row, col)
+                              : common;
+    }
+  }
+  return values;
 }
 
 View GlobalMemory::whole(const std::string& tensor) const {

@@ -22,6 +22,9 @@ class GlobalMemory {
   const Order& order(const std::string& input) const { return orders_.at(input); }
   float factor(const Gain& gain) const;
 
+  /// `values` times the gain, where they lie at `top` and `left` of their tensor.
+  Matrix gained(Matrix values, const Gain& gain, int64_t top = 0, int64_t left = 0) const;
+
   /// All of the tensor.
   View whole(const std::string& tensor) const;
 
@@ -52,6 +55,7 @@ class GlobalMemory {
   Orders orders_;
   Bindings sizes_;
   std::map<std::string, float> scales_;
+  std::map<std::string, std::vector<float>> line_scales_;
   std::map<std::string, Storage> storage_;
 };
 

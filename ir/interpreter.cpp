@@ -1,6 +1,5 @@
 #include "ir/interpreter.hpp"
 
-#include "ir/portable/scale.hpp"
 #include "ir/speculation.hpp"
 #include "ir/support.hpp"
 
@@ -34,8 +33,8 @@ class MatmulInterpreter {
         squares_(zeros_) {}
 
   void run() {
-    Matrix result = times(matmul_.order.empty() ? sum_by_term() : sum_by_position(),
-                          memory_.factor(matmul_.gain));
+    Matrix result =
+        memory_.gained(matmul_.order.empty() ? sum_by_term() : sum_by_position(), matmul_.gain);
     if (matmul_.addend) result = plus(memory_.read(*matmul_.addend), result);
     if (matmul_.added) result = plus(add_term(zeros_, *matmul_.added, Type::kF32), result);
     if (matmul_.estimate) {
@@ -134,10 +133,10 @@ void run(const Split& split, const Program& program, GlobalMemory& memory) {
     return times(zip(value, rounded(first.type, value), std::minus()),
                  is_integer(first.type) ? kSliceBase : 1);
   };
-  const Matrix head = times(whole, memory.factor(split.gain()));
+  const Matrix head = memory.gained(whole, split.gain);
   const Matrix middle = is_integer(first.type) ? leftover(head) : head;
-  const std::array parts{head, middle, times(leftover(middle), memory.factor(split.tail_gain())),
-                         whole};
+  const std::array parts{head,  middle, times(leftover(middle), memory.factor(split.tail_gain())),
+                         whole, head,   times(leftover(head), kSliceBase * kHalvesPerUnit)};
   for (const auto& [tensor, part] : split.pieces) {
     memory.write(tensor, rounded(program.tensor(tensor).type, parts.at(static_cast<size_t>(part))));
   }

@@ -87,6 +87,8 @@ struct Gain {
   std::string zero_if_rounded{};  ///< If it names an input, it is zero at shapes where the library
                                   ///< rounds that.
 
+  bool by_lines = false;  ///< Whether the scales are those of each element's own lines.
+
   bool operator==(const Gain&) const = default;
 };
 
@@ -174,6 +176,13 @@ struct Seed {
   Gain gain;
 };
 
+/// Multiplies a register tile by a gain that differs from line to line.
+struct Rescale {
+  std::string to, from;
+  Interval rows, cols;
+  Gain gain;
+};
+
 /// Compares recomputed outputs with the guesses that they replace.
 struct Audit {
   std::string tile;
@@ -201,8 +210,8 @@ struct Every;
 struct Select;
 struct Produce;
 struct Consume;
-using Statement = std::variant<Load, Store, Copy, Compute, Mma, Survey, Seed, Audit, Let, Barrier,
-                               Commit, Wait, Loop, If, Every, Select, Produce, Consume>;
+using Statement = std::variant<Load, Store, Copy, Compute, Mma, Survey, Seed, Rescale, Audit, Let,
+                               Barrier, Commit, Wait, Loop, If, Every, Select, Produce, Consume>;
 using Body = std::vector<Statement>;
 
 /// Counts `name` from zero up to `extent`, in order or across the grid. A persistent loop is dealt

@@ -98,6 +98,12 @@ class KernelInterpreter {
 
   void run(const Seed& seed) { block_.registers[seed.to] = evaluate(seed, memory_, bindings_); }
 
+  void run(const Rescale& rescale) {
+    block_.registers[rescale.to] = memory_.gained(registers(rescale.from), rescale.gain,
+                                                  rescale.rows.start.evaluate(bindings_),
+                                                  rescale.cols.start.evaluate(bindings_));
+  }
+
   void run(const Audit& audit) {
     selection_.value().audit(registers(audit.tile), read(audit.guess));
   }

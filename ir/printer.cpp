@@ -25,8 +25,9 @@ std::string in_order(const std::string& input) {
 
 std::string text(const Gain& gain) {
   std::string text = gain.constant == 1 ? "" : fmt::format(" * {}", gain.constant);
-  for (const std::string& input : gain.times) text += fmt::format(" * scale({})", input);
-  for (const std::string& input : gain.over) text += fmt::format(" / scale({})", input);
+  const std::string_view scale = gain.by_lines ? "line_scales" : "scale";
+  for (const std::string& input : gain.times) text += fmt::format(" * {}({})", scale, input);
+  for (const std::string& input : gain.over) text += fmt::format(" / {}({})", scale, input);
   return gain.zero_if_rounded.empty() ? text
                                       : text + " unless the library rounds " + gain.zero_if_rounded;
 }
@@ -92,14 +93,16 @@ std::string text(const Matmul& matmul) {
 }
 
 std::string text(const Op& op, const Split& split) {
-  constexpr std::array kParts{"head", "middle", "tail", "whole"};
   std::vector<std::string> pieces;
   for (const auto& [tensor, part] : split.pieces) {
-    pieces.push_back(
-        fmt::format("{} = {}({})", tensor, kParts.at(static_cast<size_t>(part)), split.source));
+    pieces.push_back(fmt::format("{} = {}({})", tensor,
+                                 Split::kPartNames.at(static_cast<size_t>(part)), split.source));
   }
   return fmt::format("{}: {}{}{}{}", op.name, fmt::join(pieces, ", "), text(split.tail_gain()),
-                     split.scaled ? " scaled" : "", in_order(split.order));
+                     split.gain.by_lines    ? " scaled by lines"
+                     : split.gain != Gain{} ? " scaled"
+                                            : "",
+                     in_order(split.order));
 }
 
 std::string text(const Tensor& tensor) {
@@ -161,6 +164,10 @@ std::string to_text(const Statement& statement) {
       [](const Seed& seed) {
         return fmt::format("seed {} <- {} * (lines[{}, {}]{})^2", seed.to, seed.length,
                            text(seed.rows), text(seed.cols), text(seed.gain));
+      },
+      [](const Rescale& rescale) {
+        return fmt::format("{} = {}{} at [{}, {}]", rescale.to, rescale.from, text(rescale.gain),
+                           text(rescale.rows), text(rescale.cols));
       },
       [](const Audit& audit) {
         return fmt::format("audit {} and {} against {}", text(audit.guess), text(audit.risk),

@@ -127,8 +127,17 @@ View source_view(const Program& program, const Split& split, Interval rows, Inte
 
 bool starts_ahead(const Program& program) {
   const Op& first = program.ops.front();
-  return program.guard && program.ops.size() > 1 && first.stream == 0 && !first.in_library &&
-         !has_long_sum(program, first);
+  return program.guard && program.guard->scales.empty() && program.ops.size() > 1 &&
+         first.stream == 0 && !first.in_library && !has_long_sum(program, first);
+}
+
+bool has_lines_down(const Program& program, const std::string& input) {
+  return program.tensor(input).cols == program.tensor(program.output).cols;
+}
+
+bool has_fit(const Program& program, Fit fit) {
+  return program.guard &&
+         any_of(program.guard->scales, [&](const Guard::Scale& each) { return each.fit == fit; });
 }
 
 bool is_repair(const Op& op) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/kernel.hpp"
+#include "ir/portable/scale.hpp"
 
 namespace lora::ir {
 
@@ -75,8 +76,12 @@ struct Split {
     kHead,
     kMiddle,
     kTail,
-    kWhole,  ///< The source itself, unscaled.
+    kWhole,   ///< The source itself, unscaled.
+    kCoarse,  ///< Beside an f16 head: the nearest i8.
+    kRest,    ///< Beside an f16 head: what that leaves, as an i8.
   };
+  static constexpr std::array kPartNames{"head", "middle", "tail", "whole", "coarse", "rest"};
+
   struct Piece {
     std::string tensor;
     Part part;
@@ -84,13 +89,12 @@ struct Split {
 
   std::string source;
   std::vector<Piece> pieces;
-  bool scaled = false;  ///< The source is an input, and is first multiplied by its scale.
+  Gain gain{};          ///< The source is first multiplied by this.
   std::string order{};  ///< If it names an input, the summed dimension is laid out in its order.
 
   std::string zero_tail_if_rounded{};  ///< As in a Gain.
 
   Gain tail_gain() const { return {.zero_if_rounded = zero_tail_if_rounded}; }
-  Gain gain() const { return scaled ? Gain{.times = {source}} : Gain{}; }
 };
 
 /// Pieces are padded to a multiple of this, so that their rows are aligned whatever the sizes.
@@ -121,7 +125,7 @@ using Formula = std::vector<Chain>;
 struct Guard {
   struct Scale {
     std::string name;  ///< Of the input.
-    Type type;
+    Fit fit;
   };
 
   /// Whether it repairs the outputs that differ too much, so that large inputs are no obstacle.
@@ -173,8 +177,16 @@ bool is_main_product(const Program& program, const Op& op);
 View source_view(const Program& program, const Split& split, Interval rows, Interval cols);
 
 /// Whether the first operation starts before the guard has glanced at the inputs. It must be a
-/// kernel that is cheap to waste, on the caller's stream.
+/// kernel that is cheap to waste, on the caller's stream. Scales have to wait for the glance
+/// anyway.
 bool starts_ahead(const Program& program);
+
+/// Whether the lines of an input are its columns. They run along the summed dimension, which the
+/// output lacks.
+bool has_lines_down(const Program& program, const std::string& input);
+
+/// Whether the guard gives some input this fit.
+bool has_fit(const Program& program, Fit fit);
 
 bool is_repair(const Op& op);
 bool has_producer(const Op& op);

@@ -53,7 +53,9 @@ void verify_node(const Split& split, const Program& program) {
   const Tensor& first = program.tensor(split.pieces.front().tensor);
   for (const Split::Piece& each : split.pieces) {
     const Tensor& piece = program.tensor(each.tensor);
-    const Type type = each.part == Split::Part::kWhole ? source.type : first.type;
+    const Type type = each.part < Split::Part::kWhole    ? first.type
+                      : each.part == Split::Part::kWhole ? source.type
+                                                         : Type::kI8;
     require(same_shape(piece, first) && piece.type == type &&
                 covers(piece.rows, source.rows, split.order) &&
                 covers(piece.cols, source.cols, split.order),

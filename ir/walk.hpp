@@ -69,6 +69,13 @@ void for_each_view(S& statement, const Visit& visit) {
   }
 }
 
+/// Visits the rows and columns of a statement that depends on where its tile lies, but has no view.
+template <class S, class Visit>
+void for_each_place(S& statement, const Visit& visit) {
+  if (auto* seed = std::get_if<Seed>(&statement)) visit(seed->rows, seed->cols);
+  if (auto* rescale = std::get_if<Rescale>(&statement)) visit(rescale->rows, rescale->cols);
+}
+
 /// Visits the expressions that `statement` itself holds.
 template <class S, class Visit>
 void for_each_expr(S& statement, const Visit& visit) {
@@ -77,10 +84,10 @@ void for_each_expr(S& statement, const Visit& visit) {
     visit(view.rows.start);
     visit(view.cols.start);
   });
-  if (auto* seed = std::get_if<Seed>(&statement)) {
-    visit(seed->rows.start);
-    visit(seed->cols.start);
-  }
+  for_each_place(statement, [&](auto& rows, auto& cols) {
+    visit(rows.start);
+    visit(cols.start);
+  });
   if (auto* let = std::get_if<Let>(&statement)) visit(let->value);
   if (auto* loop = std::get_if<Loop>(&statement)) visit(loop->extent);
   if (auto* branch = std::get_if<If>(&statement)) visit(branch->condition);

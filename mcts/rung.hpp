@@ -10,6 +10,7 @@ namespace lora::mcts {
 /// plan.
 struct Rung {
   enum class Kind {
+    kNarrowRange,      ///< Inputs whose sums are small, and that have no outliers.
     kRoundsFreely,     ///< Inputs whose sums are small.
     kSpeculates,       ///< Inputs whose rounding errors average out.
     kOwnLongSums,      ///< Sizes at which it sums as the library does.

@@ -79,29 +79,35 @@ PlanTrace random_hopper_plan(uint64_t seed) {
 }
 
 PlanTrace random_special_plan(uint64_t seed, const Target& limits) {
-  constexpr std::array kCuts{"speculate(op=Y, interval=64)", "round_operands(op=Y)",
-                             "slice_integers(op=Y)"};
-  constexpr std::array kTypes{"f16", "tf32", "i8"};
-  const size_t kind = seed % kCuts.size();
-  const std::string_view op = kind == 0 ? "Y_guess" : "Y";
-  const bool producer = limits.warpgroups && seed / 3 % 3 != 0;
-  Lines start{"fuse_epilogue(op=Y, product=WX)",
-              kCuts.at(kind),
-              fmt::format("tile_blocks(op={}, rows={}, cols={})", op, producer ? 128 : 64,
-                          producer && seed % 2 == 0 ? 128 : 64),
+  struct Kind {
+    Lines cut;
+    std::string_view op, type;
+  };
+  const std::array kinds{
+      Kind{{"speculate(op=Y, interval=64)"}, "Y_guess", "f16"},
+      Kind{{"round_operands(op=Y)"}, "Y", "tf32"}, Kind{{"slice_integers(op=Y)"}, "Y", "i8"},
+      Kind{{"narrow_cross_terms(op=Y)", "scale_lines(op=Y_cross)"}, "Y_cross", "i8"}};
+  const size_t kind = seed % kinds.size();
+  const auto& [cut, op, type] = kinds.at(kind);
+  const uint64_t turn = seed / kinds.size();
+  const bool producer = limits.warpgroups && turn % 3 != 0;
+  Lines start{fmt::format("tile_blocks(op={}, rows={}, cols={})", op, producer ? 128 : 64,
+                          producer && turn % 2 == 0 ? 128 : 64),
               fmt::format("tile_reduction(kernel={}, loop=k, depth=32)", op),
               fmt::format("stage_shared(kernel={}, loop=k)", op),
               producer ? fmt::format("specialize_warps(kernel={}, loop=k, stages=3)", op)
                        : fmt::format("tile_warps(kernel={}, rows=32, cols=32)", op),
               fmt::format("use_mma(kernel={}, loop=k, instruction={}mma_{})", op,
-                          producer ? "wg" : "", kTypes.at(kind))};
+                          producer ? "wg" : "", type)};
+  start.insert(start.begin(), cut.begin(), cut.end());
+  start.insert(start.begin(), "fuse_epilogue(op=Y, product=WX)");
   start.emplace_back("call_library(op=BtX)");
   if (kind == 0)
     start.insert(start.end(),
                  {"tile_blocks(op=Y, rows=128, cols=128)",
                   "tile_reduction(kernel=Y, loop=k, depth=32)", "stage_shared(kernel=Y, loop=k)"});
   PlanTrace plan = plan_of(start, kind == 1 ? "tf32" : "fp32");
-  if (kind != 2) plan.workload.scale = kUnitVariance;
+  if (kind < 2) plan.workload.scale = kUnitVariance;
   return continue_randomly(std::move(plan), seed, limits);
 }
 

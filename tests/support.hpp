@@ -33,8 +33,8 @@ transforms::PlanTrace random_plan(uint64_t seed, const ir::Target& limits = targ
 /// The same, but starting with a main product that is on its way to wgmma.
 transforms::PlanTrace random_hopper_plan(uint64_t seed);
 
-/// The same, but starting with a speculative product, an exact one in TF32, or integer slices, in
-/// turn. Each is on its way to tensor cores.
+/// The same, but starting with a speculative product, an exact one in TF32, integer slices or
+/// integer cross terms, in turn. Each is on its way to tensor cores.
 transforms::PlanTrace random_special_plan(uint64_t seed,
                                           const ir::Target& limits = target("sm_90a"));
 

@@ -10,7 +10,7 @@ using namespace ir;
 namespace {
 
 bool suits_library(Matmul matmul) {
-  matmul.gain = {};
+  if (!matmul.gain.by_lines) matmul.gain = {};
   return matmul.plain();
 }
 
@@ -49,7 +49,7 @@ void CallLibrary::apply(Program& program) const {
   require(unlowered<Split>(&target) == nullptr, "the library has no split");
   const auto* matmul = std::get_if<Matmul>(&target.node);
   require(matmul == nullptr || suits_library(*matmul),
-          "the library has no product of slices, or in a given order");
+          "the library has no product of slices, by lines or in a given order");
   target.in_library = true;
 
   if (matmul != nullptr && matmul->addend && is_spare(program, *matmul, *matmul->addend)) {

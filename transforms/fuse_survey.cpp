@@ -15,11 +15,6 @@ bool is_large_input(const Program& program, const std::string& name) {
   return contains(program.inputs, name) && !tensor.rows.constant() && !tensor.cols.constant();
 }
 
-/// The guard's lines run along the summed dimension, which the output lacks.
-bool has_lines_down(const Program& program, const std::string& input) {
-  return program.tensor(input).cols == program.tensor(program.output).cols;
-}
-
 /// How many of a line's values one tile has.
 int stretch_of(const Program& program, const Kernel& kernel, const std::string& input) {
   return (has_lines_down(program, input) ? kernel.rows : kernel.cols).extent;
@@ -45,7 +40,7 @@ const About FuseSurvey::about{
 
 std::vector<FuseSurvey> FuseSurvey::candidates(const Program& program) {
   std::vector<FuseSurvey> found;
-  if (!program.guard) return found;
+  if (!program.guard || has_fit(program, Fit::kEachLine)) return found;
   for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
     for (const Load* load : find_all<Load>(each.body)) {
       const std::string& tensor = load->from.buffer;
@@ -60,6 +55,7 @@ std::vector<FuseSurvey> FuseSurvey::candidates(const Program& program) {
 void FuseSurvey::apply(Program& program) const {
   Kernel& target = kernel_named(program, kernel);
   require(program.guard.has_value(), "the program has no guard");
+  require(!has_fit(program, Fit::kEachLine), "the scales of lines come from the survey");
   require(is_large_input(program, input), "{} is not an input of symbolic size", input);
   require(!is_surveyed(program, input), "{} is already surveyed", input);
   require(!has_long_sum(program, program.op(kernel)), "{} would end after the verdict is due",

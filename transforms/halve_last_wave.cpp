@@ -31,7 +31,7 @@ void narrow(Kernel& kernel, const Expr& side) {
     cols = {cols.start + side * width, width, cols.clipped};
   };
   for_each_statement(kernel.body, [&](Statement& statement) {
-    if (auto* seed = std::get_if<Seed>(&statement)) halve(seed->cols);
+    for_each_place(statement, [&](Interval& /*rows*/, Interval& cols) { halve(cols); });
     for_each_view(statement, [&](View& view) {
       if (view.cols.start.depends_on(kColumn)) halve(view.cols);
       if (tiles.contains(view.buffer)) view.cols.extent = width;

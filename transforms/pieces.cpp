@@ -17,6 +17,10 @@ bool multiplies_inputs(const Program& program, const Matmul& matmul) {
   return matmul.terms.size() == 1 && contains(program.inputs, lhs) && contains(program.inputs, rhs);
 }
 
+std::string piece_name(const std::string& source, Split::Part part) {
+  return fmt::format("{}_{}", source, Split::kPartNames.at(static_cast<size_t>(part)));
+}
+
 /// Makes each piece once, however many products use it.
 class Splitter {
  public:
@@ -41,14 +45,13 @@ class Splitter {
 
   std::string piece(const std::string& source, Side side, Split::Part part,
                     int alignment = kPieceAlignment) {
-    constexpr std::array kSuffixes{"_head", "_middle", "_tail"};
     std::vector<Split::Piece>& pieces = split_for(source, side).pieces;
     for (const Split::Piece& each : pieces) {
       if (each.part == part) return each.tensor;
     }
     // Both operands are padded along the summed dimension; every piece is padded along its rows.
     const Tensor& whole = program_.tensor(source);
-    Tensor piece{source + kSuffixes.at(static_cast<size_t>(part)), cut_.type, whole.rows,
+    Tensor piece{piece_name(source, part), cut_.type, whole.rows,
                  round_up(whole.cols, kPieceAlignment)};
     Expr& summed = side == Side::kLeft ? piece.cols : piece.rows;
     summed = order_.empty() ? round_up(side == Side::kLeft ? whole.cols : whole.rows, alignment)
@@ -79,7 +82,7 @@ class Splitter {
         refuse("the guard cannot bound {}, which is made from a kernel or a split", source);
       guard(program_).in_f16_range.push_back(*formula);
     }
-    return splits_.emplace_back(side, Split{source, {}, false, order_}).second;
+    return splits_.emplace_back(side, Split{source, {}, {}, order_}).second;
   }
 
   Program& program_;
@@ -130,7 +133,19 @@ Split* split_of(Program& program, const std::string& piece) {
   return nullptr;
 }
 
-void scale_pieces(Program& program, const std::string& op) {
+std::string piece_beside(Program& program, const std::string& piece, Split::Part part,
+                         bool by_columns) {
+  Split& split = *split_of(program, piece);
+  Tensor added = program.tensor(piece);
+  added.name = piece_name(split.source, part);
+  added.type = part == Split::Part::kWhole ? Type::kF32 : Type::kI8;
+  added.by_columns = by_columns;
+  added.slice = part == Split::Part::kRest ? 1 : 0;
+  split.pieces.push_back({program.declare(std::move(added)), part});
+  return split.pieces.back().tensor;
+}
+
+void scale_pieces(Program& program, const std::string& op, Fit fit) {
   auto& matmul = unlowered<Matmul>(program, op, "a matmul");
   require(matmul.gain == Gain{}, "{} is already scaled", op);
   Guard& conditions = guard(program);
@@ -147,9 +162,9 @@ void scale_pieces(Program& program, const std::string& op) {
     }
     require(find_named(conditions.scales, split->source) == nullptr, "{} already has a scale",
             split->source);
-    split->scaled = true;
+    split->gain.times = {split->source};
     matmul.gain.over.push_back(split->source);
-    conditions.scales.push_back({split->source, matmul.precision});
+    conditions.scales.push_back({split->source, fit});
     // Other splits of the input may have asked for its range too.
     std::vector<Formula>& ranges = conditions.in_f16_range;
     const auto unscaled =

@@ -34,7 +34,11 @@ bool has_short_product(const ir::Program& program, const std::string& op);
 ir::Split* split_of(ir::Program& program, const std::string& piece);
 
 /// Has the splits of the matmul `op` scale their sources, and the matmul undo that.
-void scale_pieces(ir::Program& program, const std::string& op);
+void scale_pieces(ir::Program& program, const std::string& op, Fit fit);
+
+/// Has the split that makes the f16 `piece` also write its source whole, or one of the i8 parts.
+std::string piece_beside(ir::Program& program, const std::string& piece, ir::Split::Part part,
+                         bool by_columns);
 
 /// The matmul `op`. Refuses unless it is one product of two inputs in `precision`.
 ir::Matmul& product_of_inputs(ir::Program& program, const std::string& op, ir::Type precision);

@@ -13,6 +13,7 @@
 #include "transforms/interleave.hpp"
 #include "transforms/lend_registers.hpp"
 #include "transforms/limit_registers.hpp"
+#include "transforms/narrow_cross_terms.hpp"
 #include "transforms/narrow_operands.hpp"
 #include "transforms/narrow_with_tails.hpp"
 #include "transforms/order_blocks.hpp"
@@ -24,6 +25,7 @@
 #include "transforms/reverse_blocks.hpp"
 #include "transforms/rotate_lanes.hpp"
 #include "transforms/round_operands.hpp"
+#include "transforms/scale_lines.hpp"
 #include "transforms/scale_operands.hpp"
 #include "transforms/slice_integers.hpp"
 #include "transforms/specialize_warps.hpp"
@@ -53,6 +55,8 @@ const std::vector<Transformation>& registry() {
       erase_type<Speculate>(),
       erase_type<RoundOperands>(),
       erase_type<SliceIntegers>(),
+      erase_type<NarrowCrossTerms>(),
+      erase_type<ScaleLines>(),
       erase_type<SplitPrecision>(),
       erase_type<NarrowWithTails>(),
       erase_type<NarrowOperands>(),

@@ -28,7 +28,7 @@ std::vector<ScaleOperands> ScaleOperands::candidates(const Program& program) {
 void ScaleOperands::apply(Program& program) const {
   const Type precision = unlowered<Matmul>(program, op, "a matmul").precision;
   require(precision == Type::kF16, "{} is taken in {}, not f16", op, name(precision));
-  scale_pieces(program, op);
+  scale_pieces(program, op, Fit::kHalves);
 }
 
 }  // namespace lora::transforms

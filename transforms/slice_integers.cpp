@@ -33,7 +33,7 @@ void SliceIntegers::apply(Program& program) const {
                                 {kMiddle, kMiddle},
                                 {kTail, kHead}},
                    .rhs_by_columns = true});
-  scale_pieces(program, op);
+  scale_pieces(program, op, Fit::kSlices);
   allow_rounding(program);
 }
 

@@ -19,17 +19,6 @@ void absorb_addend(const Program& program, Matmul& matmul) {
   matmul.addend.reset();
 }
 
-/// Has the split that makes `piece` also write its source, in the same shape.
-std::string whole_beside(Program& program, const std::string& piece, bool by_columns) {
-  Split& split = *split_of(program, piece);
-  Tensor whole = program.tensor(piece);
-  whole.name = split.source + "_whole";
-  whole.type = Type::kF32;
-  whole.by_columns = by_columns;
-  split.pieces.push_back({program.declare(std::move(whole)), Split::Part::kWhole});
-  return split.pieces.back().tensor;
-}
-
 }  // namespace
 
 const About Speculate::about{
@@ -57,7 +46,7 @@ void Speculate::apply(Program& program) const {
           interval);
   multiply_pieces(program, op,
                   {.type = Type::kF16, .pairings = three_products(), .in_library_order = true});
-  scale_pieces(program, op);
+  scale_pieces(program, op, Fit::kHalves);
   guard(program).speculates = true;
 
   const Tensor result = program.tensor(op);
@@ -70,7 +59,8 @@ void Speculate::apply(Program& program) const {
                     interval};
 
   const auto& [lhs, rhs] = guess.terms.front();
-  repair.terms = {{whole_beside(program, lhs, false), whole_beside(program, rhs, true)}};
+  repair.terms = {{piece_beside(program, lhs, Split::Part::kWhole, false),
+                   piece_beside(program, rhs, Split::Part::kWhole, true)}};
   repair.precision = Type::kF32;
   repair.gain = {};
   repair.repair = {guess.result, guess.estimate->risk};

@@ -1,7 +1,6 @@
 #include "transforms/tile_builder.hpp"
 
 #include "ir/library_order.hpp"
-#include "ir/portable/scale.hpp"
 #include "ir/speculation.hpp"
 #include "transforms/sites.hpp"
 
@@ -55,17 +54,23 @@ void TileBuilder::sum_plainly(const Matmul& matmul, const std::string& to) {
 }
 
 void TileBuilder::sum_slices(const Matmul& matmul, const std::string& to) {
-  const std::array sums{zeroed("coarse", Type::kI32), zeroed("medium", Type::kI32),
-                        zeroed("fine", Type::kI32)};
-  const auto by_weight = [&](const Matmul::Term& term) {
-    const int slice = program_.tensor(term.lhs).slice + program_.tensor(term.rhs).slice;
-    return sums.at(static_cast<size_t>(slice));
+  constexpr std::array kNames{"coarse", "medium", "fine"};
+  const auto weight = [&](const Matmul::Term& term) {
+    return program_.tensor(term.lhs).slice + program_.tensor(term.rhs).slice;
   };
-  body_.emplace_back(loops_of(matmul, by_weight).front());
-  const Gain one_slice_up{1 / kSliceBase};
-  body_.emplace_back(Compute{to, Function::kConvert, {sums[2]}, one_slice_up});
-  body_.emplace_back(Compute{to, Function::kAdd, {to, sums[1]}, one_slice_up});
-  body_.emplace_back(Compute{to, Function::kAdd, {to, sums[0]}});
+  std::map<int, std::string> sums;
+  for (const Matmul::Term& term : matmul.terms) {
+    if (!sums.contains(weight(term)))
+      sums[weight(term)] = zeroed(kNames.at(static_cast<size_t>(weight(term))), Type::kI32);
+  }
+  body_.emplace_back(
+      loops_of(matmul, [&](const Matmul::Term& term) { return sums.at(weight(term)); }).front());
+  for (auto sum = sums.rbegin(); sum != sums.rend(); ++sum) {
+    const Gain one_slice_up{sum->first > 0 ? 1 / kSliceBase : 1};
+    body_.emplace_back(sum == sums.rbegin()
+                           ? Compute{to, Function::kConvert, {sum->second}, one_slice_up}
+                           : Compute{to, Function::kAdd, {to, sum->second}, one_slice_up});
+  }
 }
 
 void TileBuilder::sum_chains(const Matmul& matmul, const std::string& to) {
@@ -102,7 +107,7 @@ void TileBuilder::compute(const Matmul& matmul, const std::string& to) {
   } else {
     sum_plainly(matmul, to);
   }
-  if (matmul.gain != Gain{}) body_.emplace_back(Compute{to, Function::kConvert, {to}, matmul.gain});
+  if (matmul.gain != Gain{}) scale(to, to, matmul.gain);
   if (matmul.addend) add_tensor(*matmul.addend, to);
   if (matmul.added) {
     const std::string added = declare("added");
@@ -137,6 +142,14 @@ void TileBuilder::add_tensor(const std::string& tensor, const std::string& to) {
   body_.emplace_back(Compute{to, Function::kAdd, {to, loaded}});
 }
 
+void TileBuilder::scale(const std::string& to, const std::string& from, const Gain& gain) {
+  if (gain.by_lines) {
+    body_.emplace_back(Rescale{to, from, rows_, cols_, gain});
+  } else {
+    body_.emplace_back(Compute{to, Function::kConvert, {from}, gain});
+  }
+}
+
 void TileBuilder::split(const Split& split) {
   using enum Split::Part;
   const Type type = program_.tensor(split.pieces.front().tensor).type;
@@ -148,18 +161,24 @@ void TileBuilder::split(const Split& split) {
   };
   std::map<Split::Part, std::string> tiles{{kWhole, declare(split.source)}};
   body_.emplace_back(Load{tiles[kWhole], source_view(program_, split, rows_, cols_)});
-  const std::string value =
-      split.scaled ? make("scaled", Type::kF32, Function::kConvert, {tiles[kWhole]}, split.gain())
-                   : tiles[kWhole];
+  const std::string value = split.gain != Gain{} ? declare("scaled") : tiles[kWhole];
+  if (split.gain != Gain{}) scale(value, tiles[kWhole], split.gain);
+  const auto has = [&](Split::Part part) {
+    return any_of(split.pieces, [&](const Split::Piece& each) { return each.part == part; });
+  };
   tiles[kHead] = make("head", type, Function::kConvert, {value});
   if (is_integer(type)) {
     const std::string rest =
         make("rest", Type::kF32, Function::kSubtract, {value, tiles[kHead]}, {kSliceBase});
     tiles[kMiddle] = make("middle", type, Function::kConvert, {rest});
     tiles[kTail] = make("tail", type, Function::kSubtract, {rest, tiles[kMiddle]}, {kSliceBase});
-  } else if (any_of(split.pieces, [](const Split::Piece& each) { return each.part == kTail; })) {
+  } else if (has(kTail)) {
     tiles[kTail] =
         make("tail", type, Function::kSubtract, {value, tiles[kHead]}, split.tail_gain());
+  } else if (has(kRest)) {
+    tiles[kCoarse] = make("coarse", Type::kI8, Function::kConvert, {value});
+    tiles[kRest] = make("rest", Type::kI8, Function::kSubtract, {value, tiles[kHead]},
+                        {kSliceBase * kHalvesPerUnit});
   }
   for (const auto& [tensor, part] : split.pieces)
     body_.emplace_back(Store{view(tensor), tiles.at(part)});

@@ -35,6 +35,7 @@ class TileBuilder {
   void sum_chains(const ir::Matmul& matmul, const std::string& to);
   void store(const ir::Matmul& matmul);
   void add_tensor(const std::string& tensor, const std::string& to);
+  void scale(const std::string& to, const std::string& from, const ir::Gain& gain);
   void split(const ir::Split& split);
 
   const ir::Program& program_;

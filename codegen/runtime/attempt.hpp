@@ -17,13 +17,13 @@ class Attempt final : public Watch {
         limits_(plan.guarded ? limits : nullptr) {}
 
   /// Returns why `output` must not be used, or null.
-  const char* run(at::Tensor& output, bool poison = false) {
+  const char* run(at::Tensor& output, Memory memory = {}) {
     // The plan starts before the glance is in, so that the GPU does not wait for the host. A plan
     // that follows another has the evidence at hand.
     if (plan_.guarded && !inspection_.start_glance()) {
       if (!promising() || (inspection_.has_surveyed() && !admitted())) return objection_;
     }
-    output = call_.run(plan_.run, this, poison);
+    output = call_.run(plan_.run, this, memory);
     if (admitted() && tally_.defined())
       objection_ = SpeculationGuard::objection(audit_ = read_tally());
     return objection_;
@@ -72,9 +72,9 @@ class Attempt final : public Watch {
         SpeculationGuard(inspection_.finish_survey(plan_), plan_).underflow());
   }
 
-  Matrix line_sizes(int input) override {
+  Matrix lines(int input) override {
     inspection_.finish_survey(plan_);
-    return inspection_.line_sizes(input);
+    return inspection_.lines(input);
   }
 
   Tally* tally() override {

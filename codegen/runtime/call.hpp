@@ -48,8 +48,8 @@ class Call {
     });
   }
 
-  at::Tensor run(Run steps, Watch* watch = nullptr, bool poison = false) const {
-    TorchHost host(device(), poison);
+  at::Tensor run(Run steps, Watch* watch = nullptr, Memory memory = {}) const {
+    TorchHost host(device(), memory);
     const auto rows = static_cast<int>(size(op_.output.rows));
     const auto cols = static_cast<int>(size(op_.output.cols));
     if (rows > 0 && cols > 0) {

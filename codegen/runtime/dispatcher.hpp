@@ -31,11 +31,12 @@ class Dispatcher {
     const bool tf32 = in_tf32_mode();
     const bool suited = call.suits_plans();
     Inspection inspection(op_, call);
+    Products products;
     Outcome outcome;
     for (const Plan& plan : op_.plans) {
       if (!suited || plan.tf32 != tf32) continue;
       try {
-        outcome.objection = attempt(plan, call, inspection, outcome);
+        outcome.objection = attempt(plan, call, inspection, products, outcome);
       } catch (const c10::OutOfMemoryError&) {
         outcome.objection = "there is no room for its workspace";
       }
@@ -45,7 +46,7 @@ class Dispatcher {
       }
       outcome.output.reset();
     }
-    outcome.output = call.run(op_.reference);
+    outcome.output = call.run(op_.reference, nullptr, {false, &products});
     return outcome;
   }
 
@@ -54,7 +55,7 @@ class Dispatcher {
 
   /// Returns why the output must not be used, or null.
   const char* attempt(const Plan& plan, const Call& call, Inspection& inspection,
-                      Outcome& outcome) {
+                      Products& products, Outcome& outcome) {
     // Neither the self-check nor the guard can wait for the GPU while a graph is being captured.
     const bool capturing =
         c10::cuda::currentStreamCaptureStatusMayInitCtx() != c10::cuda::CaptureStatus::None;
@@ -64,7 +65,7 @@ class Dispatcher {
     if (!plan.guarded && is_outrun(plan, *licence, call, !capturing))
       return "another plan is faster at this shape";
     Attempt attempt(plan, call, inspection, &licence->limits);
-    const char* cause = attempt.run(outcome.output);
+    const char* cause = attempt.run(outcome.output, {false, &products});
     if (plan.guarded) outcome.guard_objection = cause;
     if (attempt.audit().selected > 0) outcome.audit = attempt.audit();
     return cause;

@@ -5,9 +5,13 @@
 #include <utility>
 
 #include "codegen/runtime/survey.hpp"
-#include "ir/portable/scale.hpp"
 
 namespace lora::runtime {
+
+/// The product whose operands the plan scales.
+inline Chain scaled_product(const Plan& plan) {
+  return {{plan.scaled.at(0).input, false}, {plan.scaled.at(1).input, false}};
+}
 
 class Evidence {
  public:
@@ -58,7 +62,7 @@ class Evidence {
   /// What the plan multiplies the input by before it splits it.
   float scale(const Plan& plan, int input) const {
     for (const Scaled& each : plan.scaled) {
-      if (each.input == input) return scale_for(typical(input), each.type != Type::kI8);
+      if (each.input == input) return scale_for(typical(input), each.fit);
     }
     return 1;
   }
@@ -66,6 +70,13 @@ class Evidence {
   const Formula& formula() const { return formula_; }
   float typical(int input) const {
     return std::sqrt(subjects_[input].seen.squares / Task::kGlanceDraws);
+  }
+  /// As the glance saw it. Not a number if that saw only zeros, or values out of a float's reach.
+  double typical_kurtosis(int input) const {
+    const Finding& seen = subjects_[input].seen;
+    return std::isnormal(seen.fourths)
+               ? 1.0 * Task::kGlanceDraws * seen.fourths / seen.squares / seen.squares
+               : NAN;
   }
   double count(int input) const { return 1.0 * inputs_[input].rows * inputs_[input].cols; }
   double rms(int input) const { return std::sqrt(values(input).squares / count(input)); }

@@ -15,8 +15,8 @@ class Inspection {
  public:
   Inspection(const Operator& op, const Call& call)
       : call_(call),
-        keeps_line_sizes_(std::any_of(op.plans.begin(), op.plans.end(),
-                                      [](const Plan& plan) { return plan.speculates; })),
+        keeps_line_facts_(std::any_of(op.plans.begin(), op.plans.end(),
+                                      [](const Plan& plan) { return plan.reads_lines(); })),
         evidence_(op.formula, call.matrices()) {}
   Inspection(const Inspection&) = delete;
   Inspection& operator=(const Inspection&) = delete;
@@ -65,9 +65,9 @@ class Inspection {
   }
 
   /// Once the survey is finished.
-  Matrix line_sizes(int input) const {
+  Matrix lines(int input) const {
     const Task& task = tasks_[evidence_.task_of_lines(input)].task;
-    return {task.line_sizes, Type::kF32, 1, task.lines.rows};
+    return {task.line_facts, Type::kF32, kLineFacts, task.lines.rows, task.lines.rows};
   }
 
   bool has_surveyed() const { return surveyed_; }
@@ -108,13 +108,13 @@ class Inspection {
       Task& task = tasks_.emplace_back(Progress{evidence_.task(index)}).task;
       task.findings = std::exchange(next, next + task.blocks());
     }
-    if (!keeps_line_sizes_) return;
-    line_sizes_ = c10::cuda::CUDACachingAllocator::get()->allocate(blocks * Task::kRowsPerBlock *
-                                                                   sizeof(float));
+    if (!keeps_line_facts_) return;
+    constexpr int kFactsPerBlock = kLineFacts * Task::kRowsPerBlock;
+    line_facts_ =
+        c10::cuda::CUDACachingAllocator::get()->allocate(blocks * kFactsPerBlock * sizeof(float));
     for (Progress& each : tasks_) {
       const ptrdiff_t first_block = each.task.findings - tasks_.front().task.findings;
-      each.task.line_sizes =
-          static_cast<float*>(line_sizes_.get()) + first_block * Task::kRowsPerBlock;
+      each.task.line_facts = static_cast<float*>(line_facts_.get()) + first_block * kFactsPerBlock;
     }
   }
 
@@ -162,9 +162,9 @@ class Inspection {
   }
 
   const Call& call_;
-  bool keeps_line_sizes_;
+  bool keeps_line_facts_;
   Evidence evidence_;
-  at::DataPtr line_sizes_;
+  at::DataPtr line_facts_;
   at::DataPtr reports_;  ///< Pinned: each task's findings.
   std::vector<Progress> tasks_;
   bool surveyed_ = false;

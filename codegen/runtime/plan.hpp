@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ir/portable/order.hpp"
+#include "ir/portable/scale.hpp"
 
 namespace lora::runtime {
 
@@ -54,6 +54,12 @@ class Host {
   /// gain.
   virtual void matmul(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs,
                       bool accumulate, float gain = 1) = 0;
+
+  /// A product that has the same bits in every plan. One that an abandoned plan of this call has
+  /// left under `name` is not computed again.
+  virtual void matmul_once(int stream, const char* name, const Matrix& result, const Matrix& lhs,
+                           const Matrix& rhs) = 0;
+
   virtual void add(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs) = 0;
   virtual void copy(int stream, const Matrix& to, const Matrix& from) = 0;
 };
@@ -68,6 +74,9 @@ struct Tally {
   unsigned worst = 0;
   unsigned abandoned = 0;
 };
+
+/// A unit is the inverse of the scale.
+enum LineFact { kLineRms, kLineScale, kLineUnit, kLineFacts };
 
 /// What a guarded plan and its guard ask of each other during a call.
 class Watch {
@@ -87,8 +96,8 @@ class Watch {
   /// What underflow may add to the standard deviation of an output's error.
   virtual float underflow() = 0;
 
-  /// One row, with the rms of each of the input's lines.
-  virtual Matrix line_sizes(int input) = 0;
+  /// A column for each of the input's lines, and a row for each LineFact.
+  virtual Matrix lines(int input) = 0;
 
   /// In device memory, zeroed on the caller's stream.
   virtual Tally* tally() = 0;
@@ -110,10 +119,10 @@ struct Factor {
 using Chain = std::vector<Factor>;
 using Formula = std::vector<Chain>;
 
-/// An input that is multiplied by a scale, and then split into pieces of `type`.
+/// An input that is multiplied by a scale, and then split.
 struct Scaled {
   int input;
-  Type type;
+  Fit fit;
 };
 
 /// One way to compute the operator.
@@ -127,6 +136,10 @@ struct Plan {
   std::vector<Formula> in_f16_range{};
   std::vector<Scaled> scaled{};
   std::vector<int> digested{};  ///< The inputs that its own kernels survey.
+
+  bool reads_lines() const {
+    return speculates || (!scaled.empty() && scaled.front().fit == Fit::kEachLine);
+  }
 };
 
 /// A dimension: a named size that the inputs settle, or a fixed one.

@@ -68,7 +68,8 @@ inline Licence check_on_probe(const Operator& op, const Plan& plan, const Call& 
   if (plan.speculates) probe.inputs()[op.formula.front().back().input].mul_(kSpeculationGain);
   Inspection inspection(op, probe);
   at::Tensor actual;
-  if (const char* cause = Attempt(plan, probe, inspection).run(actual, true)) return {cause, {}};
+  if (const char* cause = Attempt(plan, probe, inspection).run(actual, {/*poisoned=*/true}))
+    return {cause, {}};
   at::Tensor expected = probe.run(op.reference);
   if (!plan.guarded) {
     return {actual.equal(expected) ? "" : "it does not give the library's bits", {}};

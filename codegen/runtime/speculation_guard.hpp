@@ -10,9 +10,7 @@ namespace lora::runtime {
 class SpeculationGuard {
  public:
   SpeculationGuard(const Evidence& evidence, const Plan& plan)
-      : seen_(evidence),
-        plan_(plan),
-        product_{{plan.scaled.at(0).input, false}, {plan.scaled.at(1).input, false}} {}
+      : seen_(evidence), plan_(plan), product_(scaled_product(plan)) {}
 
   /// The most that underflow in f16 adds to the standard deviation of any output's error.
   double underflow() const {

@@ -20,12 +20,14 @@ struct Task {
 
   static constexpr int kRowsPerBlock = 32;
   static constexpr int kSampleBlocks = 32;
+  static constexpr int kSampledSums = 32 * kSampleBlocks;
   static constexpr int kGlanceDraws = 1024;
 
   Kind kind;
   Matrix lines, against, digest{};
   Finding* findings = nullptr;  ///< One for each block.
-  float* line_sizes = nullptr;  ///< If not null, receives the rms of each row. In device memory.
+  float* line_facts =
+      nullptr;  ///< If not null, receives each LineFact of every row, on the device.
 
   int blocks() const {
     if (kind == Kind::kGlance) return 1;
@@ -40,6 +42,7 @@ struct Finding {
   float magnitude = 0;             ///< The largest of any row: its rms, or more if it has outliers.
   float faintest = INFINITY;       ///< The smallest rms of any row.
   float drift = 0;                 ///< The largest of any row: the rms of its eighths' means.
+  float peaks = 0;                 ///< The sum of the squares of the rows' peaks.
 
   // Sums over the samples, each in units of the variance that independent terms would give it.
   float samples = 0;
@@ -60,6 +63,7 @@ struct Finding {
     samples += other.samples;
     ends += other.ends;
     partials += other.partials;
+    peaks += other.peaks;
     terms += other.terms;
     rounding += other.rounding;
   }

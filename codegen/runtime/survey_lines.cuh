@@ -24,12 +24,18 @@ struct Line {
     finding.squares = moments.squares;
     finding.fourths = moments.fourths;
     finding.peak = moments.peak;
+    finding.peaks = moments.peak * moments.peak;
     finding.faintest = sqrtf(moments.squares / length);
     // A Gaussian's fourth moment is three times its variance squared.
     finding.magnitude = fmaxf(finding.faintest, sqrtf(sqrtf(moments.fourths / length / 3)));
     finding.drift = sqrtf(drift * kSegments) / length;
-    if (task.line_sizes == nullptr) return;
-    task.line_sizes[index] = finding.faintest;
+    if (task.line_facts == nullptr) return;
+    const auto fact = [&](LineFact which) {
+      return task.line_facts + which * task.lines.rows + index;
+    };
+    *fact(kLineRms) = finding.faintest;
+    *fact(kLineScale) = line_scale(moments.peak);
+    *fact(kLineUnit) = 1 / line_scale(moments.peak);
     // The host may launch its reader as soon as it has the finding.
     __threadfence();
   }

@@ -17,7 +17,10 @@ __device__ inline void glance(const Matrix& matrix, const Findings& findings) {
   const unsigned index = threadIdx.y * kLanes + threadIdx.x;
   const float value = *element(matrix, scatter(index, matrix.rows), scatter(~index, matrix.cols));
   const float squares = warp_sum(value * value);
-  if (threadIdx.x == 0) findings[threadIdx.y].squares = squares;
+  const float fourths = warp_sum(value * value * value * value);
+  if (threadIdx.x > 0) return;
+  findings[threadIdx.y].squares = squares;
+  findings[threadIdx.y].fourths = fourths;
 }
 
 /// A block's 4 x 8 sums. Each lane has one of them, and each warp a slice of their terms. Columns

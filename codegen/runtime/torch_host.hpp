@@ -8,6 +8,7 @@
 #include <c10/cuda/CUDAGuard.h>
 
 #include <map>
+#include <string_view>
 
 #include "codegen/runtime/library_order.hpp"
 #include "codegen/runtime/plan.hpp"
@@ -43,18 +44,29 @@ inline at::cuda::CUDAStream side_stream(at::Device device, int index) {
   return found->second;
 }
 
+/// The products that the plans of one call have computed so far, by name.
+using Products = std::map<std::string_view, at::DataPtr>;
+
+struct Memory {
+  bool poisoned = false;  ///< Fresh memory is filled with NaNs, so that reading it unwritten shows.
+  Products* products = nullptr;  ///< If null, nothing is taken over from another plan.
+};
+
 class TorchHost final : public Host {
  public:
-  /// With `poison`, fresh memory is filled with NaNs, so that reading it unwritten shows.
-  TorchHost(at::Device device, bool poison)
-      : device_(device), caller_(at::cuda::getCurrentCUDAStream(device.index())), poison_(poison) {}
+  TorchHost(at::Device device, Memory memory)
+      : device_(device), caller_(at::cuda::getCurrentCUDAStream(device.index())), memory_(memory) {}
 
   TorchHost(const TorchHost&) = delete;
   TorchHost& operator=(const TorchHost&) = delete;
 
   // The allocator reuses memory in the order of the caller's stream, so that must be the last.
   ~TorchHost() override {
-    if (forked_) cudaStreamSynchronize(side_stream(device_, 1));
+    try {
+      if (forked_) TorchHost::wait(0, 1);
+    } catch (const c10::Error&) {
+      cudaStreamSynchronize(side_stream(device_, 1));
+    }
   }
 
   const at::Tensor& output() const { return output_; }
@@ -108,6 +120,19 @@ class TorchHost final : public Host {
     }
   }
 
+  void matmul_once(int stream, const char* name, const Matrix& result, const Matrix& lhs,
+                   const Matrix& rhs) override {
+    Products* const products = memory_.products;
+    if (products != nullptr && products->count(name) > 0) {
+      return check(cudaMemcpyAsync(result.data, products->at(name).get(), size_of(result),
+                                   cudaMemcpyDeviceToDevice, torch_stream(stream)));
+    }
+    matmul(stream, result, lhs, rhs, false, 1);
+    for (at::DataPtr& each : workspace_) {
+      if (products != nullptr && each.get() == result.data) (*products)[name] = std::move(each);
+    }
+  }
+
   void add(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs) override {
     const at::cuda::CUDAStreamGuard on_stream(torch_stream(stream));
     at::Tensor out = view(result);
@@ -123,10 +148,13 @@ class TorchHost final : public Host {
   // cuBLAS runs at a fraction of its rate unless this divides the result's width.
   static constexpr int kFastWidth = 8;
 
+  static size_t size_of(const Matrix& matrix) {
+    return size_t{1} * matrix.rows * matrix.cols * bytes(matrix.type);
+  }
+
   Matrix fresh(const Matrix& matrix) {
-    if (!poison_) return matrix;
-    check(cudaMemsetAsync(matrix.data, 0xff,
-                          size_t{1} * matrix.rows * matrix.cols * bytes(matrix.type), caller_));
+    if (!memory_.poisoned) return matrix;
+    check(cudaMemsetAsync(matrix.data, 0xff, size_of(matrix), caller_));
     caller_.synchronize();  // The second stream may be the next to write it.
     return matrix;
   }
@@ -169,8 +197,7 @@ class TorchHost final : public Host {
 
   at::Device device_;
   at::cuda::CUDAStream caller_;
-  bool poison_;
-
+  Memory memory_;
   bool forked_ = false;
   at::Tensor output_;
   std::vector<at::DataPtr> workspace_;

@@ -40,8 +40,8 @@ class RandomSpecialSequence : public RandomSequence {};
 
 TEST_P(RandomSpecialSequence, Compiles) {
   const transforms::Trace trace{&target("sm_90a"), {}, {random_special_plan(GetParam())}};
-  EXPECT_EQ(complaint(emit_core(assemble(trace)), GetParam() < 3   ? "86"
-                                                  : GetParam() < 6 ? "75"
+  EXPECT_EQ(complaint(emit_core(assemble(trace)), GetParam() < 4   ? "86"
+                                                  : GetParam() < 8 ? "75"
                                                                    : "90a"),
             "");
 }

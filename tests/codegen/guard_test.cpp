@@ -14,9 +14,9 @@ class GuardOnOneProduct : public ::testing::Test {
 
   static Finding gaussian(float rms) {
     const float count = 1.0F * kSize * kSize;
-    return {count * rms * rms, 3 * count * std::pow(rms, 4.0F),
-            5.5F * rms,        1.05F * rms,
-            0.95F * rms,       0.09F * rms};
+    return {
+        count * rms * rms, 3 * count * std::pow(rms, 4.0F), 5.5F * rms, 1.05F * rms, 0.95F * rms,
+        0.09F * rms,       kSize * 14.5F * rms * rms};
   }
 
   /// The glance sees the rms that the survey does.
@@ -28,7 +28,8 @@ class GuardOnOneProduct : public ::testing::Test {
       const Finding& values = task.lines.data == inputs[0].data ? w : x;
       findings[0] = task.kind == Task::Kind::kLines ? values : sums;
       if (task.kind == Task::Kind::kGlance)
-        findings[0] = {values.squares / kSize / kSize * Task::kGlanceDraws};
+        findings[0] = {values.squares / kSize / kSize * Task::kGlanceDraws,
+                       values.fourths / kSize / kSize * Task::kGlanceDraws};
       seen.learn(index, findings.data());
     }
     return seen;
@@ -104,7 +105,7 @@ TEST_F(GuardOnOneProduct, RefusesUnitVarianceAtAGlance) {
 
 TEST_F(GuardOnOneProduct, AdmitsAnyRangeOnceScaled) {
   plan.in_f16_range.clear();
-  plan.scaled = {{0, Type::kF16}, {1, Type::kF16}};
+  plan.scaled = {{0, Fit::kHalves}, {1, Fit::kHalves}};
   w = gaussian(1e-6F);
   x = gaussian(1e4F);
   EXPECT_EQ(objection(), "");
@@ -114,16 +115,38 @@ TEST_F(GuardOnOneProduct, AdmitsAnyRangeOnceScaled) {
 
 TEST_F(GuardOnOneProduct, RefusesAValueThatSaturatesItsSlices) {
   plan.in_f16_range.clear();
-  plan.scaled = {{0, Type::kI8}, {1, Type::kI8}};
+  plan.scaled = {{0, Fit::kSlices}, {1, Fit::kSlices}};
+  x.peak = 7;
   EXPECT_EQ(objection(), "");
-  x.peak = 9;
+  plan.scaled = {{0, Fit::kCrossTerms}, {1, Fit::kCrossTerms}};
   EXPECT_THAT(objection(), HasSubstr("range"));
+  plan.scaled = {{0, Fit::kEachLine}, {1, Fit::kEachLine}};
+  EXPECT_EQ(objection(), "");
+  x.peaks *= 5;
+  EXPECT_THAT(objection(), HasSubstr("range"));
+}
+
+TEST_F(GuardOnOneProduct, RefusesIntegersThatAreCoarseBesideTheirSums) {
+  plan.in_f16_range.clear();
+  plan.scaled = {{0, Fit::kCrossTerms}, {1, Fit::kCrossTerms}};
+  EXPECT_EQ(early_objection() + objection(), "");
+  sums.terms /= 2;
+  EXPECT_THAT(objection(), HasSubstr("range"));
+}
+
+TEST_F(GuardOnOneProduct, RefusesConstantsAndHeavyTailsAtAGlance) {
+  x.fourths *= 3;
+  EXPECT_EQ(early_objection(), "");
+  plan.scaled = {{0, Fit::kSlices}, {1, Fit::kSlices}};
+  EXPECT_THAT(early_objection(), HasSubstr("range"));
+  x.fourths = x.squares;
+  EXPECT_THAT(early_objection(), HasSubstr("one magnitude"));
 }
 
 class GuardOnSpeculation : public GuardOnOneProduct {
  protected:
   void SetUp() override {
-    plan = {"plan", false, nullptr, true, true, {}, {{0, Type::kF16}, {1, Type::kF16}}};
+    plan = {"plan", false, nullptr, true, true, {}, {{0, Fit::kHalves}, {1, Fit::kHalves}}};
     limits.clear();
     w = gaussian(1);
     sums.terms *= kSize;

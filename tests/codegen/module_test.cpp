@@ -29,6 +29,19 @@ TEST(Module, HasOnlyTheHelpersThatItUses) {
               Not(::testing::AnyOf(HasSubstr("ldmatrix"), HasSubstr("cp.async"))));
 }
 
+TEST(Module, PrintsACommonKernelOnce) {
+  transforms::Trace trace = sample_trace();
+  trace.plans = {trace.plans.at(0), trace.plans.at(0)};
+  EXPECT_THAT(emit_core(assemble(trace)), HasSubstr("using fp32_scaled::kernel_Y;"));
+}
+
+TEST(Module, SharesOnlyTheReferencesOwnThinProduct) {
+  const std::string core = emit_core(assemble({&target()}));
+  EXPECT_THAT(core, HasSubstr(R"(host.matmul_once(0, "BtX", BtX, Bt, X);)"));
+  EXPECT_THAT(core, HasSubstr("host.matmul(0, WX, W, X,"));
+  EXPECT_THAT(core, HasSubstr("host.matmul(0, ABtX, A, BtX,"));
+}
+
 TEST(Module, BuildsATraceOfTheFirstRelease) {
   const auto trace =
       transforms::Trace::parse(evaluator::read_file(LORA_TESTS_DIR "/released/trace_v1.json"));
