@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lora-mcts VERSION 0.1.0 LANGUAGES CXX)
+project(lora-mcts VERSION 0.2.0 LANGUAGES CXX)
 
 option(LORA_WORKER "Build the GPU worker, which needs the CUDA Toolkit and PyTorch" ON)
 option(LORA_TESTS "Build the tests, which need GoogleTest" ON)
@@ -15,12 +15,8 @@ endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
-find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
-find_package(Threads REQUIRED)
-
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 # First, so that its few slow files compile beside all the others.
 if(LORA_WORKER)
@@ -32,7 +28,8 @@ function(add_layer folder)
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(lora_${folder} STATIC ${sources})
-  target_include_directories(lora_${folder} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_include_directories(lora_${folder} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+  target_compile_features(lora_${folder} PUBLIC cxx_std_20)
   target_link_libraries(lora_${folder} PUBLIC ${ARGN})
 endfunction()
 
@@ -41,17 +38,27 @@ add_layer(transforms lora_ir nlohmann_json::nlohmann_json)
 add_layer(codegen lora_ir)
 add_layer(evaluator lora_transforms lora_codegen Threads::Threads)
 add_layer(mcts lora_evaluator)
-add_layer(cli lora_mcts Boost::program_options)
+add_layer(report lora_evaluator)
+add_layer(cli lora_mcts lora_report Boost::program_options)
+if(CURL_FOUND)
+  target_link_libraries(lora_evaluator PRIVATE CURL::libcurl)
+  target_compile_definitions(lora_evaluator PRIVATE LORA_WITH_CURL)
+endif()
 
 file(GLOB runtime_files CONFIGURE_DEPENDS codegen/runtime/* ir/portable/*)
 embed(lora_codegen runtime_files.hpp ${runtime_files})
 embed(lora_evaluator loaded_file_script.hpp "${PROJECT_SOURCE_DIR}/evaluator/loaded_file.py")
+
+embed(lora_report report_style.hpp "${PROJECT_SOURCE_DIR}/report/report.css")
 
 target_compile_definitions(lora_cli PUBLIC
   LORA_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}" LORA_PYTHON="${Python3_EXECUTABLE}")
 add_executable(lora-mcts cli/main.cpp)
 target_link_libraries(lora-mcts PRIVATE lora_cli)
 target_compile_definitions(lora-mcts PRIVATE LORA_VERSION="${PROJECT_VERSION}")
+
+include(cmake/install.cmake)
+include(cmake/bundle.cmake)
 
 if(LORA_TESTS)
   enable_testing()

@@ -2,15 +2,19 @@
 # Installs what is missing and builds. Then:
 #   bash run.sh [search options]       searches, and leaves ./optimized_lora.cu
 #   bash run.sh test [ctest options]   runs the tests
+#   bash run.sh bundle                 packs the project for a host with no network
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 build=$root/build
-testing=OFF
-if [[ ${1:-} == test ]]; then
-  testing=ON
+job=search
+if [[ ${1:-} == test || ${1:-} == bundle ]]; then
+  job=$1
   shift
 fi
+
+# Only the search itself is given the key, and it passes it to none of its children.
+export -n OPENAI_API_KEY
 
 fail() {
   echo "run.sh: $*" >&2
@@ -25,7 +29,8 @@ find_cuda() {
 
 install_system_packages() {
   local packages=(g++ cmake ninja-build python3-dev python3-venv libboost-graph-dev
-    libboost-program-options-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev)
+    libboost-program-options-dev libfmt-dev nlohmann-json3-dev libcurl4-openssl-dev libgtest-dev
+    libgmock-dev)
   local as_root=()
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${packages[*]}"
@@ -58,23 +63,37 @@ install_torch() {
 }
 
 configure() {
-  local python
+  local python testing=OFF
+  [[ $job == test ]] && testing=ON
   python=$(python_with_torch) || echo "No Python has PyTorch with CUDA support."
   [[ -n $python ]] && cmake -S "$root" -B "$build" -G Ninja -DPython3_EXECUTABLE="$python" -DLORA_TESTS=$testing
 }
 
 find_cuda
-mkdir -p "$build"
+mkdir -p "$build" && [[ -w $build ]] || fail "cannot write $build"
+[[ ! -d $root/third_party ]] || PATH=$PATH:$root/third_party/bin
 if ! configure &>"$build/configure.log"; then
-  install_system_packages
-  python_with_torch >/dev/null || install_torch
+  # A bundle has its libraries, and its host has nowhere to get others.
+  if [[ ! -d $root/third_party ]]; then
+    install_system_packages
+    python_with_torch >/dev/null || install_torch
+  fi
   configure &>"$build/configure.log" || fail "the set-up failed:"$'\n'"$(tail -n 20 "$build/configure.log")"
 fi
+
+if [[ $job == bundle ]]; then
+  cmake --build "$build" --target bundle
+  echo "Wrote $build/lora-mcts-bundle.tar.gz. Unpack it on the host, and run its run.sh."
+  exit
+fi
+
 echo "Building in $build"
 cmake --build "$build" --parallel "$(nproc)" &>"$build/build.log" ||
   fail "the build failed:"$'\n'"$(tail -n 40 "$build/build.log")"
 
-if [[ $testing == ON ]]; then
+if [[ $job == test ]]; then
   exec ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
 fi
+[[ " $*" == *" --summary"* ]] || set -- --summary output.md "$@"
+export OPENAI_API_KEY
 exec "$build/lora-mcts" search --spent "${SECONDS}s" "$@"

@@ -1,14 +1,16 @@
 #include "cli/arguments.hpp"
 
+#include <sched.h>
+
 #include <charconv>
 #include <iostream>
 
-#include "ir/support.hpp"
-
 namespace lora::cli {
 
-bool parse(const Words& words, std::string_view usage, po::options_description options,
-           std::string* operand) {
+namespace {
+
+bool parse_some(const Words& words, std::string_view usage, po::options_description options,
+                Words& operands, size_t least, size_t most) {
   options.add_options()("help,h", "show this help");
   const po::parsed_options parsed = po::command_line_parser(words).options(options).run();
   po::variables_map values;
@@ -19,13 +21,57 @@ bool parse(const Words& words, std::string_view usage, po::options_description o
   }
   po::notify(values);
 
-  const Words operands = po::collect_unrecognized(parsed.options, po::include_positional);
-  const size_t expected = operand != nullptr ? 1 : 0;
-  if (operands.size() > expected)
+  operands = po::collect_unrecognized(parsed.options, po::include_positional);
+  if (operands.size() > most)
     refuse("'{}' is not expected; usage: lora-mcts {}", operands.back(), usage);
-  require(operands.size() == expected, "an argument is missing; usage: lora-mcts {}", usage);
+  require(operands.size() >= least, "an argument is missing; usage: lora-mcts {}", usage);
+  return true;
+}
+
+}  // namespace
+
+bool parse(const Words& words, std::string_view usage, const po::options_description& options,
+           std::string* operand) {
+  const size_t expected = operand != nullptr ? 1 : 0;
+  Words operands;
+  if (!parse_some(words, usage, options, operands, expected, expected)) return false;
   if (operand != nullptr) *operand = operands.front();
   return true;
+}
+
+bool parse(const Words& words, std::string_view usage, const po::options_description& options,
+           Words& operands) {
+  return parse_some(words, usage, options, operands, 1, words.size());
+}
+
+const std::string& api_key() {
+  static const std::string key = [] {
+    const char* value = std::getenv("OPENAI_API_KEY");
+    std::string copy = value != nullptr ? value : "";
+    unsetenv("OPENAI_API_KEY");
+    return copy;
+  }();
+  return key;
+}
+
+int spare_cores() {
+  cpu_set_t usable;
+  sched_getaffinity(0, sizeof usable, &usable);
+  return CPU_COUNT(&usable) - 2;
+}
+
+transforms::SizeRange parse_sizes(const std::string& text) {
+  const auto number = [&](std::string_view digits) {
+    double value = 0;
+    const auto [rest, error] = std::from_chars(digits.begin(), digits.end(), value);
+    require(error == std::errc() && rest == digits.end(),
+            "sizes read like 3584..4608 or 4096, not '{}'", text);
+    return value;
+  };
+  const size_t dots = text.find("..");
+  return transforms::SizeRange::of(
+      number(text.substr(0, dots)),
+      number(dots == std::string::npos ? text : text.substr(dots + 2)));
 }
 
 evaluator::Seconds parse_duration(const std::string& text) {

@@ -21,11 +21,6 @@ struct Row {
   bool passed = true;
 };
 
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
 void print_row(const Workload& workload, const std::string& name, const Row& row, const Row& eager,
                const std::vector<int>& sizes, const ir::Target& card) {
   std::string by_size;
@@ -70,6 +65,8 @@ void bench_command(const Words& words) {
       "Checks and times a file with the course's interface beside PyTorch");
   options.add_options()("size", po::value(&sizes)->value_name("D"),
                         "may be repeated; by default five from 3584 to 4608");
+  Tools tools;
+  options.add(tools.options());
   if (!parse(words, "bench FILE.cu [--size D]...", options, &path)) return;
   for (const int size : sizes)
     require(size >= 1 && size <= kMaxSize, "--size is from 1 to {}, not {}", kMaxSize, size);
@@ -77,14 +74,16 @@ void bench_command(const Words& words) {
 
   const ScratchFolder logs;
   const Deadline deadline = Deadline::after(kTimeLimit);
-  const protocol::Card card = start_worker(logs.path(), deadline)->card();
+  const protocol::Card card = tools.start_workers(logs.path(), deadline)->card();
   require(!card.name.empty(), "bench needs a GPU");
   const ir::Target& like = target_for(card, nullptr);
   fmt::print("Building {} with PyTorch's load, to time it on the {}.\n", path, card.name);
   fmt::print("The limit is one 16-bit product at the {} TFLOP/s of the {}.\n\n",
              like.peak_teraflops, like.card);
   std::fflush(stdout);
-  LoadedFile file({LORA_PYTHON}, source, logs.path() / "load.log", deadline);
+  Command python = tools.launchers().front();
+  python.push_back(tools.python());
+  LoadedFile file(python, source, logs.path() / "load.log", deadline);
 
   std::string heading;
   for (const int size : sizes) heading += fmt::format(" {:7}", size);

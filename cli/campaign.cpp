@@ -48,7 +48,7 @@ Campaign::Outcome Campaign::run(const mcts::Search::Settings& settings,
   Trace trace = ladder_.trace();
   std::future<void> publishing = std::async(std::launch::async, [&] { publish(ladder_.trace()); });
   const bool sound = measure_afresh(trace);
-  if (sound) mcts::measure_steps(trace, parts_.evaluator, settings.jobs, deadline_);
+  if (sound && !interrupted) mcts::measure_steps(trace, parts_.evaluator, settings.jobs, deadline_);
   publishing.get();
   if (!sound) parts_.publisher.replace_output(trace = empty_);
   return {trace, search.standings(), searched, broken_ || !sound};
@@ -89,6 +89,7 @@ bool Campaign::measure_afresh(Trace& trace) {
     const Confirmation result = parts_.evaluator.confirm(trace, empty_, plan.workload, deadline_);
     if (!result.rejection) {
       plan.speedup = result.speedup;
+      plan.by_size = result.by_size;
     } else if (result.rejection->kind != Rejection::Kind::kTimeout) {
       parts_.progress.say("The best file failed a fresh check, and is withdrawn: " +
                           result.rejection->reason);

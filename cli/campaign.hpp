@@ -12,7 +12,7 @@ class Campaign {
   struct Parts {
     evaluator::Evaluator& evaluator;
     evaluator::Command python;
-    evaluator::WorkerClient* gpu;
+    evaluator::WorkerPool* gpu;
     evaluator::Publisher& publisher;
     const Progress& progress;
   };
@@ -26,6 +26,11 @@ class Campaign {
 
   Campaign(Parts parts, const transforms::Trace& empty, evaluator::Deadline deadline)
       : parts_(std::move(parts)), empty_(empty), ladder_(empty), deadline_(std::move(deadline)) {}
+
+  /// Starts from a file that was published before.
+  void restore(const transforms::Trace& published, const evaluator::History& history) {
+    ladder_.restore(published, history);
+  }
 
   /// `interrupted` ends the search early. What it has found is still published.
   Outcome run(const mcts::Search::Settings& settings, const std::atomic<bool>& interrupted);

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "evaluator/cost_model.hpp"
-#include "evaluator/gpu_evaluator.hpp"
+#include "evaluator/loaded_file.hpp"
+#include "evaluator/statistics.hpp"
 
 namespace lora::cli {
 
@@ -23,6 +23,18 @@ bool load_builds(const ir::Target& target) {
   return !target.warpgroups || (list != nullptr && std::strstr(list, "9.0a") != nullptr);
 }
 
+protocol::SavedInputs inspect(WorkerPool& workers, const fs::path& folder,
+                              const Deadline& deadline) {
+  try {
+    return workers
+        .ask({.files = {}, .job = protocol::Job::kInspect, .inputs = folder}, deadline.left(),
+             deadline)
+        .inputs;
+  } catch (const Rejection& failure) {
+    refuse("cannot use --inputs: {}", failure.reason);
+  }
+}
+
 }  // namespace
 
 const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted) {
@@ -37,43 +49,65 @@ const ir::Target& target_for(const protocol::Card& card, const ir::Target* wante
   return *newest;
 }
 
-std::unique_ptr<WorkerClient> start_worker(const fs::path& log_folder, const Deadline& deadline) {
-  const fs::path worker = fs::read_symlink("/proc/self/exe").replace_filename("lora-mcts-worker");
-  return std::make_unique<WorkerClient>(Command{worker}, log_folder / "worker.log", deadline);
-}
-
-Compiler compiler_for(const protocol::Card& card, const ir::Target& target) {
-  return {LORA_NVCC, fmt::format("{}{}", card.capability, target.warpgroups ? "a" : "")};
-}
-
 const ir::Target& default_target() { return *find_named(ir::kTargets, "sm_86"); }
 
-Machine::Machine(const SearchOptions& options, const Deadline& deadline)
-    : worker_(start_worker(options.run_folder, deadline)) {
-  const protocol::Card card = worker_->card();
+Machine::Machine(Tools tools, const Settings& settings, const fs::path& log_folder, Say say,
+                 const Deadline& deadline)
+    : tools_(std::move(tools)),
+      log_folder_(log_folder),
+      workers_(tools_.start_workers(log_folder, deadline)),
+      profiler_(tools_.ncu(), *workers_, std::move(say)),
+      empty_{settings.target != nullptr ? settings.target : &default_target(), settings.sizes} {
+  tools_.check_nvcc(deadline);
+  if (!settings.inputs.empty()) {
+    inputs_ = inspect(*workers_, settings.inputs, deadline);
+    empty_.sizes = transforms::SizeRange::of(inputs_.size, inputs_.size);
+  }
+  const protocol::Card& card = workers_->card();
   if (card.name.empty()) {
-    worker_.reset();
-    empty_.target = options.target != nullptr ? options.target : &default_target();
     empty_.card = empty_.target->card;
     empty_.predicted = true;
     card_ = empty_.target;
-    evaluator_ = std::make_unique<CostModel>(*empty_.target, empty_.sizes);
+    model_.emplace(*card_, empty_.sizes);
   } else {
-    empty_.target = &target_for(card, options.target);
+    empty_.target = &target_for(card, settings.target);
     empty_.card = card.name;
     card_ = &target_for(card, nullptr);
-    evaluator_ = std::make_unique<GpuEvaluator>(compiler_for(card, *empty_.target), *worker_,
-                                                empty_, options.seed);
+    gpu_evaluator_.emplace(*workers_,
+                           GpuEvaluator::Settings{tools_.compiler_for(card, *empty_.target), empty_,
+                                                  settings.seed, &profiler_, settings.inputs});
   }
 }
 
+GpuEvaluator& Machine::gpu_evaluator(std::string_view command) {
+  require(gpu_evaluator_.has_value(), "{} needs a GPU", command);
+  return *gpu_evaluator_;
+}
+
+std::vector<double> Machine::time_torch_compile(const std::vector<transforms::Workload>& workloads,
+                                                const Deadline& deadline) const {
+  constexpr int kRounds = 3;
+  std::vector<double> speedups(workloads.size(), 1);
+  if (gpu() == nullptr) return speedups;
+  LoadedFile torch(python(), "", log_folder_ / "load.log", deadline);
+  const Words operators{"eager", "torch.compile"};
+  for (size_t index = 0; index < workloads.size(); ++index) {
+    torch.attempt(operators, workloads[index], empty_.sizes.max, 0);
+    const auto turn = workers_->pause_first();
+    const Times times =
+        torch.attempt(operators, workloads[index], empty_.sizes.max, kRounds).milliseconds;
+    speedups[index] = paired_speedup({times.at(0)}, {times.at(1)}).value;
+  }
+  return speedups;
+}
+
 Command Machine::python() const {
-  if (worker_) return {LORA_PYTHON};
+  if (gpu() != nullptr) return workers_->beside_first({tools_.python()});
   const ir::Target& target = *empty_.target;
   return {"env",
           fmt::format("TORCH_CUDA_ARCH_LIST={}.{}{}", target.capability / 10,
                       target.capability % 10, target.warpgroups ? "a" : ""),
-          LORA_PYTHON};
+          tools_.python()};
 }
 
 }  // namespace lora::cli

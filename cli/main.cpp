@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "ir/support.hpp"
+#include "ir/text_writer.hpp"
 
 namespace {
 
@@ -14,9 +15,12 @@ constexpr std::array kCommands{
     Command{"search", "search for the fastest plans, and write optimized_lora.cu",
             cli::search_command},
     Command{"trace", "print the best trace of a run", cli::trace_command},
+    Command{"report", "rebuild the HTML report of a run", cli::report_command},
     Command{"replay", "rebuild the file of a trace, with no GPU", cli::replay_command},
     Command{"bench", "check and time a file beside PyTorch", cli::bench_command},
     Command{"stress", "check and time a trace on many fresh inputs", cli::stress_command},
+    Command{"record", "measure every schedule of a closed space", cli::record_command},
+    Command{"compare", "compare search strategies on recorded measurements", cli::compare_command},
     Command{"transforms", "list the transformations", cli::transforms_command},
 };
 
@@ -29,6 +33,7 @@ void print_usage(FILE* stream) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  cli::api_key();
   const cli::Words words(argv + 1, argv + argc);
   if (words.empty()) {
     print_usage(stderr);
@@ -43,6 +48,6 @@ int main(int argc, char** argv) try {
   }
   require(std::fflush(stdout) == 0, "cannot write the output");
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "lora-mcts: %s\n", error.what());
+  std::fprintf(stderr, "lora-mcts: %s\n", printable(error.what()).c_str());
   return 1;
 }

@@ -12,6 +12,11 @@ class Progress {
 
   /// One line, after the time since the budget began.
   void say(const std::string& text) const;
+  evaluator::Say sayer() const {
+    return [this](const std::string& text) { say(text); };
+  }
+  void opening(const transforms::Trace& empty, const mcts::Search::Settings& settings,
+               bool tf32_first) const;
   void standings(const std::vector<mcts::Search::Standing>& standings, bool predicted) const;
 
  private:
@@ -22,6 +27,6 @@ class Progress {
 std::string closing_table(const transforms::Trace& trace,
                           const std::vector<mcts::Search::Standing>& standings,
                           const evaluator::MeasurementLog::Totals& totals,
-                          evaluator::Seconds searched);
+                          evaluator::Seconds searched, const mcts::Search::Settings& settings);
 
 }  // namespace lora::cli

@@ -2,27 +2,41 @@
 
 #include <optional>
 
-#include "cli/arguments.hpp"
-#include "evaluator/files.hpp"
-#include "transforms/workload.hpp"
+#include "cli/machine.hpp"
+#include "mcts/adviser.hpp"
 
 namespace lora::cli {
 
-struct SearchOptions {
-  evaluator::Seconds budget{};
-  evaluator::Seconds spent{};          ///< Of the budget, before this process started.
+/// What is searched for, and how. A resumed search keeps these as they were.
+struct Goal {
   const ir::Target* target = nullptr;  ///< Null for the card's own.
-  uint64_t seed = 0;
-  int jobs = 1;
+  std::optional<transforms::SizeRange> sizes;
   std::vector<transforms::Workload> workloads;
   bool library_main_product = true;
-  evaluator::fs::path output, run_folder;
+  evaluator::fs::path inputs;
+  mcts::Method method;
+  uint64_t seed = 0;
+  Words words;  ///< That give this very goal.
+
+  /// Refuses words that are not about the goal.
+  static Goal from(const Words& words);
+};
+
+struct SearchOptions {
+  Goal goal;
+  Words goal_words;  ///< Those that were given.
+  bool resume = false;
+  evaluator::Seconds budget{};
+  evaluator::Seconds spent{};  ///< Of the budget, before this process started.
+  int jobs = 1;
+  std::optional<int> candidates;
+  evaluator::fs::path output, run_folder, summary;
+  evaluator::fs::path knowledge;  ///< Empty for none.
+  std::optional<evaluator::Chat::Endpoint> adviser;
+  Tools tools;
 
   /// Empty if the words asked for help, which has then been printed.
   static std::optional<SearchOptions> from(const Words& words);
 };
-
-/// Refuses a name that is no workload's.
-transforms::Workload workload_named(const std::string& name);
 
 }  // namespace lora::cli

@@ -2,9 +2,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/machine.hpp"
-#include "cli/trace_file.hpp"
-#include "evaluator/gpu_evaluator.hpp"
 #include "evaluator/statistics.hpp"
+#include "report/run.hpp"
 
 namespace lora::cli {
 
@@ -72,21 +71,24 @@ void stress_command(const Words& words) {
       ("family-sizes", po::value(&family_sizes)->default_value(2)->value_name("N"), "and for each harder family")
       ("draws", po::value(&draws)->default_value(100)->value_name("N"), "at each size");
   // clang-format on
+  Tools tools;
+  options.add(tools.options());
   if (!parse(words, "stress TRACE [options]", options, &path)) return;
   require(sizes >= 1 && sizes <= kMaxSizes && family_sizes >= 0 && family_sizes <= kMaxSizes,
           "--sizes is from 1 to {0}, and --family-sizes from 0 to {0}", kMaxSizes);
   require(draws >= 1 && draws <= kMaxDraws, "--draws is from 1 to {}, not {}", kMaxDraws, draws);
   const Workload workload = workload_named(workload_name);
-  const Trace trace = load_trace(trace_file(path));
+  const Trace trace = report::load_trace(report::trace_file(path));
 
   const ScratchFolder logs;
   const Deadline deadline = Deadline::after(kTimeLimit);
-  const std::unique_ptr<WorkerClient> worker = start_worker(logs.path(), deadline);
-  require(!worker->card().name.empty(), "stress needs a GPU");
-  GpuEvaluator evaluator(compiler_for(worker->card(), target_for(worker->card(), nullptr)), *worker,
-                         trace, std::random_device()());
+  const std::unique_ptr<WorkerPool> workers = tools.start_workers(logs.path(), deadline);
+  const protocol::Card& card = workers->card();
+  require(!card.name.empty(), "stress needs a GPU");
+  GpuEvaluator evaluator(*workers, {tools.compiler_for(card, target_for(card, nullptr)), trace,
+                                    std::random_device()()});
   fmt::print("{} on the {}. Errors are shares of the tolerance; surprises are in deviations.\n\n",
-             workload.name(), worker->card().name);
+             workload.name(), card.name);
   fmt::print(kRow, "family", "draws", "error", "speedup", "least", "repaired", "surprise",
              "served by");
 

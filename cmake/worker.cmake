@@ -30,7 +30,10 @@ target_include_directories(lora-mcts-worker PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(lora-mcts-worker SYSTEM PRIVATE
   "${torch_root}/include" "${torch_root}/include/torch/csrc/api/include")
 target_compile_definitions(lora-mcts-worker PRIVATE _GLIBCXX_USE_CXX11_ABI=${torch_abi})
-target_link_directories(lora-mcts-worker PRIVATE "${torch_root}/lib")
+set(torch_libraries torch_cuda torch_cpu c10_cuda c10)
+list(TRANSFORM torch_libraries REPLACE ".+" "${torch_root}/lib/lib\\0.so")
 target_link_libraries(lora-mcts-worker PRIVATE
-  torch_cuda torch_cpu c10_cuda c10 CUDA::cudart nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  ${torch_libraries} Threads::Threads CUDA::cudart nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_link_options(lora-mcts-worker PRIVATE LINKER:--allow-shlib-undefined)
+# PyTorch may lie inside the checkout, where CMake leaves it out of the installed path.
+set_target_properties(lora-mcts-worker PROPERTIES INSTALL_RPATH "${torch_root}/lib")

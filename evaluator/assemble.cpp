@@ -16,14 +16,14 @@ codegen::Module assemble(const Trace& trace) {
                                 mode.precision == ir::Type::kTf32,
                                 {}};
     try {
-      built.program = apply_all(plan.actions(), reference_program(mode), *trace.target);
+      built.program = plan.program(*trace.target);
       for (const ir::Op& op : built.program.ops) {
         require(op.lowered(), "no step lowers {}: it needs call_library or tile_blocks", op.name);
       }
     } catch (const Refusal& refusal) {
       refuse("plan {}: {}", module.plans.size() + 1, refusal.what());
     }
-    for (const PlanTrace::Step& step : plan.steps) built.history.push_back(step.action.text());
+    built.history = plan.texts();
     module.plans.push_back(std::move(built));
   }
   return module;

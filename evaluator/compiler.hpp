@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "evaluator/evaluator.hpp"
@@ -7,9 +8,15 @@
 
 namespace lora::evaluator {
 
+/// The bytes of registers that each operation's kernel spills, by the compiler's report.
+using Spills = std::map<std::string, int>;
+
+Spills parse_spills(const std::string& report);
+
 /// A compiled core. Its files are removed with it.
 struct Library {
   ScratchFolder folder;
+  Spills spills{};
 
   fs::path path() const { return folder.path() / "core.so"; }
 };

@@ -20,22 +20,32 @@ constexpr double kSampleSeconds = 10e-6;
 /// The share of the peak FP32 rate that cuBLAS reaches.
 constexpr double kLibraryFmaShare = 0.87;
 /// cuBLAS computes whole tiles of this many rows, however few the result has.
-constexpr double kLibraryTileRows = 64;
+constexpr double kLibraryTileRows = 128;
 /// On rows that are not aligned, cuBLAS keeps this share of the rate of mma.sync.
 constexpr double kUnalignedShare = 0.45;
 
 class Timer {
  public:
-  Timer(const Program& program, const Target& target, int size)
+  Timer(const Program& program, const Target& target, int size, const Spills& spills)
       : program_(program),
         target_(target),
-        sizes_(uniform_sizes(program, size, target.multiprocessors)) {}
+        sizes_(uniform_sizes(program, size, target.multiprocessors)) {
+    for (const Op& op : program.ops) {
+      const int spilled = spills.contains(op.name) ? spills.at(op.name) : 0;
+      loads_.push_back(match(
+          op.node, [&](const Kernel& kernel) { return loads(op, kernel, spilled); },
+          [&](const auto& node) { return Forecast::Loads{seconds(op, node)}; }));
+    }
+  }
+
+  /// In seconds.
+  const std::vector<Forecast::Loads>& loads() const { return loads_; }
 
   double total() const {
     std::vector<double> each;
     std::vector<std::string> unsurveyed = program_.inputs;
     for (const Op& op : program_.ops) {
-      each.push_back(match(op.node, [&](const auto& node) { return seconds(op, node); }));
+      each.push_back(loads_[each.size()].front());
       for (const Survey* survey : surveys_of(op)) std::erase(unsurveyed, survey->from.buffer);
     }
     return finish_time(program_, each, kSampleSeconds + memory_seconds(footprint(unsurveyed)));
@@ -60,9 +70,9 @@ class Timer {
 
   double traffic_of(const Op& op) const { return footprint(reads(op)) + footprint(writes(op)); }
 
-  double seconds(const Op& op, const Kernel& kernel) const {
-    const KernelCost cost = kernel_cost(program_, kernel, target_, sizes_);
-    if (cost.seconds == 0) return 0;
+  Forecast::Loads loads(const Op& op, const Kernel& kernel, int spilled) const {
+    const KernelCost cost = kernel_cost(program_, kernel, target_, sizes_, spilled);
+    if (cost.seconds == 0) return {};
     // A last wave has only its share of the operands, and a repair leaves most outputs alone.
     double traffic = is_main_product(program_, op) && cost.waves <= 1 ? 0
                      : kernel.slots > 0                               ? footprint(reads(op)) / 1.5
@@ -83,7 +93,13 @@ class Timer {
         std::max(memory_seconds(traffic), cost.l2_bytes / (target_.l2_gb_per_s * 1e9));
     // The share of the lesser that does not hide behind the greater. A pipeline hides more.
     const double exposed = kernel.ring > 0 ? 0.06 : has_long_sum(program_, op) ? 0.15 : 0.3;
-    return std::max(cost.seconds, memory) + exposed * std::min(cost.seconds, memory);
+    const auto& [math, issue, shared, latency] = cost.parts;
+    return {std::max(cost.seconds, memory) + exposed * std::min(cost.seconds, memory),
+            memory,
+            math,
+            issue,
+            shared,
+            latency};
   }
 
   double seconds(const Op& /*op*/, const Matmul& matmul) const {
@@ -118,33 +134,54 @@ class Timer {
   const Program& program_;
   const Target& target_;
   Bindings sizes_;
+  std::vector<Forecast::Loads> loads_;
 };
 
 }  // namespace
 
-double predict_seconds(const Program& program, const Target& target, int size) {
-  return Timer(program, target, size).total();
+CostModel::CostModel(const Target& target, SizeRange sizes) : target_(target), sizes_{sizes.min} {
+  if (sizes.max > sizes.min)
+    sizes_.insert(sizes_.end(), {(sizes.min + sizes.max) / 2 | 1, sizes.max});
+  for (const Mode& mode : kModes) {
+    eager_[mode.name] = 1;
+    const Program reference = reference_program(mode);
+    for (const int size : sizes_) eager_[mode.name] *= Timer(reference, target, size, {}).total();
+  }
+}
+
+Forecast CostModel::forecast(const Program& program, const Mode& mode, const Spills& spills) const {
+  const auto count = static_cast<double>(sizes_.size());
+  Forecast forecast{eager_.at(mode.name), std::vector<Forecast::Loads>(program.ops.size())};
+  for (const int size : sizes_) {
+    const Timer timer(program, target_, size, spills);
+    const double total = timer.total();
+    forecast.speedup /= total;
+    for (size_t op = 0; op < program.ops.size(); ++op) {
+      for (size_t load = 0; load < forecast.ops[op].size(); ++load)
+        forecast.ops[op][load] += timer.loads()[op][load] / total / count;
+    }
+  }
+  forecast.speedup = std::pow(forecast.speedup, 1 / count);
+  return forecast;
+}
+
+std::optional<std::string> CostModel::objection(const Program& program,
+                                                const Workload& workload) const {
+  return predict_objection(program, workload, sizes_.back());
 }
 
 Measurement CostModel::predict(const Program& program, const Workload& workload,
                                Checks checks) const {
   if (checks == Checks::kAsShipped) {
-    if (const auto cause = predict_objection(program, workload, sizes_.max)) {
+    if (const auto cause = objection(program, workload)) {
       return {0, Rejection{Rejection::Kind::kStepsAside, *cause}};
     }
   }
-  const Program reference = reference_program(workload.mode);
-  const std::array sizes{sizes_.min, (sizes_.min + sizes_.max) / 2 | 1, sizes_.max};
-  double product = 1;
-  for (const int size : sizes) {
-    product *= predict_seconds(reference, target_, size) / predict_seconds(program, target_, size);
-  }
-  return {std::pow(product, 1.0 / sizes.size())};
+  return {forecast(program, workload.mode).speedup};
 }
 
 Measurement CostModel::measure(const PlanTrace& plan, Checks checks, const Deadline& /*deadline*/) {
-  return predict(apply_all(plan.actions(), reference_program(plan.workload.mode), target_),
-                 plan.workload, checks);
+  return predict(plan.program(target_), plan.workload, checks);
 }
 
 double CostModel::speedup_of(const Trace& file, const Workload& workload) {

@@ -2,18 +2,31 @@
 // stands in for the GPU where there is none.
 #pragma once
 
-#include "evaluator/evaluator.hpp"
+#include "evaluator/compiler.hpp"
 
 namespace lora::evaluator {
 
-/// One call with every symbolic size at `size`. An operation that is not a kernel counts as a
-/// library call.
-double predict_seconds(const ir::Program& program, const ir::Target& target, int size);
+/// What the model expects of a program, over the range of sizes.
+struct Forecast {
+  /// Shares of the call's time: all that an operation takes, and what its memory traffic, math,
+  /// issue, shared memory and latency would each take alone.
+  using Loads = std::array<double, 6>;
+
+  double speedup = 0;
+  std::vector<Loads> ops;
+};
 
 class CostModel final : public Evaluator {
  public:
-  CostModel(const ir::Target& target, transforms::SizeRange sizes)
-      : target_(target), sizes_(sizes) {}
+  CostModel(const ir::Target& target, transforms::SizeRange sizes);
+
+  /// An operation that is not a kernel counts as a library call.
+  Forecast forecast(const ir::Program& program, const transforms::Mode& mode,
+                    const Spills& spills = {}) const;
+
+  /// Why the self-check or the guard is expected to refuse the workload, if it is.
+  std::optional<std::string> objection(const ir::Program& program,
+                                       const transforms::Workload& workload) const;
 
   Measurement predict(const ir::Program& program, const transforms::Workload& workload,
                       Checks checks = Checks::kAsShipped) const;
@@ -27,7 +40,9 @@ class CostModel final : public Evaluator {
   double speedup_of(const transforms::Trace& file, const transforms::Workload& workload);
 
   const ir::Target& target_;
-  transforms::SizeRange sizes_;
+  std::vector<int> sizes_;
+  std::map<std::string_view, double>
+      eager_;  ///< The product of its seconds at those sizes, by mode.
 };
 
 }  // namespace lora::evaluator

@@ -1,25 +1,28 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "evaluator/deadline.hpp"
+#include "evaluator/profile.hpp"
 #include "transforms/trace.hpp"
 
 namespace lora::evaluator {
 
+/// Tells the user of something that does not stop the search.
+using Say = std::function<void(const std::string&)>;
+
 /// Why a candidate has no speedup.
 struct Rejection {
-  enum class Kind { kCompile, kCrash, kTimeout, kWrong, kStepsAside };
+  enum class Kind { kCompile, kCrash, kTimeout, kWrong, kStepsAside, kSpills };
+  static constexpr std::array kKindNames{"does not compile", "crashes",     "times out",
+                                         "is wrong",         "steps aside", "spills"};
 
   Kind kind;
   std::string reason;
 
-  std::string_view kind_name() const {
-    constexpr std::array kNames{"does not compile", "crashes", "times out", "is wrong",
-                                "steps aside"};
-    return kNames.at(static_cast<size_t>(kind));
-  }
+  std::string_view kind_name() const { return kKindNames.at(static_cast<size_t>(kind)); }
 };
 
 struct Measurement {
@@ -31,6 +34,7 @@ struct Confirmation {
   transforms::Speedup speedup{};  ///< Over PyTorch eager.
   transforms::Speedup gain{};     ///< Over the incumbent.
   std::optional<Rejection> rejection{};
+  std::vector<transforms::SizeTiming> by_size{};
 };
 
 /// Whether a plan is timed as it ships, or with neither its self-check nor its guard.
@@ -44,6 +48,12 @@ class Evaluator {
   /// A quick figure for one plan, on its own workload.
   virtual Measurement measure(const transforms::PlanTrace& plan, Checks checks,
                               const Deadline& deadline) = 0;
+
+  /// One profile for each plan, or none at all if there is no profiler.
+  virtual std::vector<Profile> profile(const std::vector<transforms::PlanTrace>& /*plans*/,
+                                       const Deadline& /*deadline*/) {
+    return {};
+  }
 
   /// Says which plans the next confirmations will have, so that they can be made ready at once.
   virtual void prepare(const std::vector<transforms::PlanTrace>& /*plans*/,

@@ -1,5 +1,8 @@
 #include "evaluator/files.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -52,6 +55,37 @@ void write_atomically(const fs::path& path, std::string_view text) {
   const std::string cause = std::strerror(errno);
   if (!in_place) std::remove(written.c_str());
   refuse("cannot write {}: {}", path.string(), cause);
+}
+
+Journal::Journal(fs::path path, size_t kept) : path_(std::move(path)) {
+  if (fs::is_regular_file(path_)) fs::resize_file(path_, kept);
+  file_.open(path_, std::ios::app);
+}
+
+void Journal::append(std::string_view record) {
+  if (!(file_ << record << std::flush))
+    refuse("cannot write {}: {}", path_.string(), std::strerror(errno));
+}
+
+Claim::Claim(const fs::path& claimed) {
+  if (fs::is_other(claimed)) return;
+  lock_ = fs::weakly_canonical(claimed);
+  lock_.replace_filename("." + lock_.filename().string() + ".lock");
+  // A run that ends removes its lock, so the one that was opened may no longer be the one in place.
+  for (struct stat held{}; held.st_nlink == 0; fstat(descriptor_, &held)) {
+    close(descriptor_);
+    descriptor_ = open(lock_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) refuse("cannot write {}: {}", claimed.string(), std::strerror(errno));
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      close(descriptor_);
+      refuse("another search is writing {}", claimed.string());
+    }
+  }
+}
+
+Claim::~Claim() {
+  unlink(lock_.c_str());
+  close(descriptor_);
 }
 
 ScratchFolder::ScratchFolder() {

@@ -15,6 +15,8 @@ constexpr double kSchedulers = 4;
 constexpr double kAddressRegisters = 16;
 /// What the compiler takes beyond the tiles, if it may.
 constexpr double kSpareRegisters = 40;
+/// In bytes. Most spills lie outside the inner loop.
+constexpr double kSpillThatDoubles = 1500;
 /// The share of the lesser pipes' work that does not hide behind the busiest.
 constexpr double kExposed = 0.12;
 
@@ -49,7 +51,7 @@ double live_tiles(const Kernel& kernel) {
 }  // namespace
 
 KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Target& target,
-                       const Bindings& sizes) {
+                       const Bindings& sizes, int spilled_bytes) {
   const Work work = count_work(program, kernel, target, sizes);
   if (work.blocks == 0) return {};
   const double threads = kernel.launched_threads();
@@ -57,7 +59,8 @@ KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Targe
   const double needed = live_tiles(kernel) * kernel.elements_per_thread() + work.operand_registers +
                         (kernel.slots > 0 ? 80 : 0);
   const double granted = std::min<double>(needed + kSpareRegisters, kernel.register_limit());
-  const double spills = 1 + std::max(0.0, needed + kAddressRegisters - granted) / 64;
+  const double spills =
+      1 + std::max((needed + kAddressRegisters - granted) / 64, spilled_bytes / kSpillThatDoubles);
 
   const double per_multiprocessor = std::ceil(work.blocks / target.multiprocessors);
   const bool alone = kernel.lends_registers ||
@@ -76,7 +79,13 @@ KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Targe
                       spills * (1 + 0.1 / warps_per_scheduler);
   const double cycles = std::max(per_multiprocessor * busy + waves * work.latency / resident,
                                  waves * (busy + work.latency));
-  return {cycles / (target.clock_ghz * 1e9), work.blocks * work.bytes, waves};
+  const double cycle = 1 / (target.clock_ghz * 1e9);
+  const double each = per_multiprocessor * cycle;
+  return {cycles * cycle,
+          work.blocks * work.bytes,
+          waves,
+          {each * work.math, each * work.issue, each * work.shared,
+           waves * cycle * work.latency / resident}};
 }
 
 }  // namespace lora::evaluator

@@ -2,13 +2,18 @@
 
 Usage: loaded_file.py SOURCE BUILD_FOLDER
 
-Prints a line of JSON once it is built, then answers each line of JSON with another.
+Prints a line of JSON once it is built, then answers each line of JSON with another. An empty
+source stands for eager, so that PyTorch's own operators can be timed alone.
 """
 
 import json
 import os
+import select
+import signal
 import statistics
 import sys
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -31,7 +36,24 @@ def with_addmm(w: Tensor, x: Tensor, a: Tensor, b: Tensor) -> Tensor:
     return (w @ x).addmm_(a, b.T.contiguous() @ x)
 
 
+def end_with_parent() -> None:
+    """A build takes minutes, so ninja is told to end its compilers too."""
+    watcher = select.poll()
+    watcher.register(sys.stdin, select.POLLHUP)
+    watcher.poll()
+    leads_its_group = os.getpgrp() == os.getpid()
+    os.kill(0 if leads_its_group else os.getpid(), signal.SIGTERM)
+
+
+def end_after_ninja(*_: object) -> None:
+    """The group is killed once this process ends, and ninja's compilers are not in it."""
+    time.sleep(0.3)
+    os._exit(1)
+
+
 def build(source: str, folder: str) -> Operator:
+    if Path(source).stat().st_size == 0:
+        return eager
     # In a virtual environment that is not activated, this is where ninja is.
     os.environ["PATH"] = str(Path(sys.executable).parent) + os.pathsep + os.environ["PATH"]
     module = load(
@@ -84,6 +106,9 @@ def serve(forward: Operator) -> None:
 
 
 if __name__ == "__main__":
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGTERM, end_after_ninja)
     built = build(*sys.argv[1:])
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     print("{}", flush=True)
     serve(built)

@@ -1,38 +1,17 @@
 #include "evaluator/measurement_log.hpp"
 
-#include <cstring>
-
-#include "evaluator/protocol.hpp"
-
 namespace lora::evaluator {
 
 using namespace transforms;
-using Json = nlohmann::json;
 
-namespace {
-
-constexpr int kVersion = 1;
-
-Json actions_of(const PlanTrace& plan) {
-  Json actions = Json::array();
-  for (const PlanTrace::Step& step : plan.steps) actions.push_back(step.action.text());
-  return actions;
-}
-
-Json record(std::string_view event, const Workload& workload, Seconds elapsed,
-            const std::optional<Rejection>& rejection) {
-  Json json{{"event", event}, {"workload", workload.name()}, {"seconds", elapsed.count()}};
-  if (rejection)
-    json["rejected"] = {{"kind", rejection->kind_name()}, {"reason", rejection->reason}};
-  return json;
-}
-
-}  // namespace
-
-MeasurementLog::MeasurementLog(Evaluator& inner, fs::path path, bool predicted)
-    : inner_(inner), path_(std::move(path)), file_(path_, std::ios::app) {
-  append(protocol::line(
-      {{"format", "lora-mcts-measurements"}, {"version", kVersion}, {"predicted", predicted}}));
+MeasurementLog::MeasurementLog(Evaluator& inner, const fs::path& file, const History& earlier,
+                               Say copy)
+    : inner_(inner),
+      start_(Clock::now() -
+             Seconds(earlier.candidates.empty() ? 0 : earlier.candidates.back().seconds)),
+      journal_(file, earlier.whole_bytes),
+      copy_(std::move(copy)) {
+  if (earlier.whole_bytes == 0) journal_.append(earlier.header.line());
 }
 
 Measurement MeasurementLog::measure(const PlanTrace& plan, Checks checks,
@@ -41,32 +20,42 @@ Measurement MeasurementLog::measure(const PlanTrace& plan, Checks checks,
   if (result.rejection && deadline.passed()) return result;  // That says nothing of the candidate.
 
   const bool is_candidate = checks == Checks::kAsShipped;
-  Json json = record(is_candidate ? "measure" : "step", plan.workload, Clock::now() - start_,
-                     result.rejection);
-  json["actions"] = actions_of(plan);
-  if (!result.rejection) json["speedup"] = result.speedup;
+  Json fields = to_json(result);
+  fields["actions"] = plan.texts();
+  append(is_candidate ? "measure" : "step", plan.workload, fields);
+  if (!is_candidate) return result;
   const std::lock_guard lock(mutex_);
-  append(protocol::line(json));
-  if (is_candidate) {
-    ++totals_.measured;
-    if (result.rejection) ++totals_.rejections[result.rejection->kind_name()];
+  ++totals_.measured;
+  if (result.rejection) {
+    ++totals_.rejections[result.rejection->kind_name()];
+    totals_.last_rejection = result.rejection;
   }
   return result;
+}
+
+std::vector<Profile> MeasurementLog::profile(const std::vector<PlanTrace>& plans,
+                                             const Deadline& deadline) {
+  std::vector<Profile> profiles = inner_.profile(plans, deadline);
+  for (size_t index = 0; index < profiles.size(); ++index) {
+    Json fields = to_json(profiles[index]);
+    fields["actions"] = plans[index].texts();
+    append("profile", plans[index].workload, fields);
+  }
+  return profiles;
 }
 
 Confirmation MeasurementLog::confirm(const Trace& challenger, const Trace& incumbent,
                                      const Workload& workload, const Deadline& deadline) {
   Confirmation result = inner_.confirm(challenger, incumbent, workload, deadline);
-  Json json = record("confirm", workload, Clock::now() - start_, result.rejection);
+  Json fields =
+      result.rejection
+          ? to_json(Measurement{0, result.rejection})
+          : Json{{"speedup", {result.speedup.low, result.speedup.value, result.speedup.high}},
+                 {"gain", {result.gain.low, result.gain.value, result.gain.high}}};
   for (const PlanTrace& plan : challenger.plans) {
-    if (plan.workload == workload) json["plans"].push_back(actions_of(plan));
+    if (plan.workload == workload) fields["plans"].push_back(plan.texts());
   }
-  if (!result.rejection) {
-    json["speedup"] = {result.speedup.low, result.speedup.value, result.speedup.high};
-    json["gain"] = {result.gain.low, result.gain.value, result.gain.high};
-  }
-  const std::lock_guard lock(mutex_);
-  append(protocol::line(json));
+  append("confirm", workload, fields);
   return result;
 }
 
@@ -75,9 +64,15 @@ MeasurementLog::Totals MeasurementLog::totals() const {
   return totals_;
 }
 
-void MeasurementLog::append(const std::string& line) {
-  if (!(file_ << line << '\n' << std::flush))
-    refuse("cannot write {}: {}", path_.string(), std::strerror(errno));
+void MeasurementLog::append(std::string_view event, const Workload& workload, const Json& fields) {
+  const std::lock_guard lock(mutex_);
+  Json record{{"event", event},
+              {"workload", workload.name()},
+              {"seconds", Seconds(Clock::now() - start_).count()}};
+  record.update(fields);
+  const std::string line = json_line(record);
+  journal_.append(line);
+  if (copy_ && event == "measure") copy_(line);
 }
 
 }  // namespace lora::evaluator

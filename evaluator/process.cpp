@@ -21,6 +21,8 @@ namespace {
 /// How soon a request to stop is noticed.
 constexpr int kPollMilliseconds = 20;
 
+constexpr Seconds kGrace{1};
+
 }  // namespace
 
 Process::Process(const Command& command, const fs::path& log) {
@@ -66,6 +68,8 @@ void Process::send(const nlohmann::json& message) const {
   ::send(channel_, whole.data(), whole.size(), MSG_NOSIGNAL);
 }
 
+void Process::end_input() const { shutdown(channel_, SHUT_WR); }
+
 std::optional<nlohmann::json> Process::receive(const Deadline& deadline) {
   while (const std::optional<std::string> line = next_line(deadline)) {
     nlohmann::json message = nlohmann::json::parse(*line, nullptr, false);
@@ -93,16 +97,7 @@ std::optional<std::string> Process::next_line(const Deadline& deadline) {
 std::optional<std::string> Process::finish(const Deadline& deadline) {
   while (next_line(deadline)) {
   }
-  // The child is left unreaped, so that its group's number cannot be reused before the kill.
-  const auto has_ended = [&] {
-    siginfo_t info{};
-    waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT);
-    return info.si_pid != 0;
-  };
-  while (!has_ended() && !deadline.passed())
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-
-  const bool in_time = has_ended();
+  const bool in_time = ends_by(deadline);
   const int status = kill_and_reap();
   if (!in_time) return "ran out of time";
   if (WIFSIGNALED(status))
@@ -111,7 +106,18 @@ std::optional<std::string> Process::finish(const Deadline& deadline) {
   return std::nullopt;
 }
 
+bool Process::ends_by(const Deadline& deadline) const {
+  // The child is left unreaped, so that its group's number cannot be reused before the kill.
+  for (siginfo_t info{};; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT);
+    if (info.si_pid != 0 || deadline.passed()) return info.si_pid != 0;
+  }
+}
+
 int Process::kill_and_reap() {
+  // A launcher needs a moment to give its GPU back to the scheduler.
+  kill(-pid_, SIGTERM);
+  ends_by(Deadline::after(kGrace));
   kill(-pid_, SIGKILL);
   int status = 0;
   waitpid(std::exchange(pid_, 0), &status, 0);

@@ -27,6 +27,9 @@ class Process {
   /// A child that has ended shows at the next `receive`.
   void send(const nlohmann::json& message) const;
 
+  /// Tells the child that nothing more will be sent.
+  void end_input() const;
+
   /// The next object; a library's own printing is passed over. Empty if the child closes its output
   /// or the deadline passes.
   std::optional<nlohmann::json> receive(const Deadline& deadline);
@@ -36,6 +39,7 @@ class Process {
 
  private:
   std::optional<std::string> next_line(const Deadline& deadline);
+  bool ends_by(const Deadline& deadline) const;
   int kill_and_reap();
 
   pid_t pid_ = 0;

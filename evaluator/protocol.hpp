@@ -12,8 +12,16 @@ struct Card {
   std::string name;  ///< Empty if there is no GPU.
   int capability = 0;
   int shared_bytes = 0;
+  bool tf32 = false;  ///< Whether PyTorch starts in TF32 mode here.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, name, capability, shared_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, name, capability, shared_bytes, tf32)
+
+enum class Job {
+  kTime,
+  kStress,   ///< Run the first file on many draws of `family`.
+  kLaunch,   ///< Run each file once, unchecked, for a profiler to see.
+  kInspect,  ///< Describe `inputs`.
+};
 
 struct Request {
   /// Each file is a list of compiled cores, whose plans it tries in order. The first is checked,
@@ -25,11 +33,13 @@ struct Request {
   int rounds = 0;
   bool thorough = false;  ///< Also check fresh draws of every family of inputs.
   bool bypass = false;    ///< Run the first plan with no self-check, guard or comparison.
-  int family = -1;  ///< If not negative, stress the first file with this family of inputs instead.
-                    ///< Zero is Gaussian.
+  Job job = Job::kTime;
+  int family = 0;            ///< Zero is Gaussian.
+  std::vector<int> plans{};  ///< If not empty, each file keeps only its plan at this index.
+  std::string inputs{};      ///< If not empty, a folder of saved tensors to time with.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, files, tf32, scaled, sizes, rounds, thorough, bypass,
-                                   family)
+                                   job, family, plans, inputs)
 
 struct Timing {
   std::string objection;  ///< Why the first file ran none of its plans. Empty if it ran one.
@@ -57,13 +67,20 @@ struct Trial {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, family, worst, first_milliseconds, first_extra_matrices,
                                    extra_matrices, eager, ours, routes)
 
+struct SavedInputs {
+  int size = 0;
+  double output_rms = 0;  ///< If the terms of each sum are independent.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedInputs, size, output_rms)
+
 struct Reply {
   std::vector<Timing> timings{};  ///< By size. A hopeless candidate is timed at the first alone.
   std::string fault{};            ///< What was wrong with a result.
   std::string error{};            ///< What went wrong on the GPU. The worker then exits.
   std::vector<Trial> trials{};    ///< By size. Empty past the last family.
+  SavedInputs inputs{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, timings, fault, error, trials)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, timings, fault, error, trials, inputs)
 
 /// Messages of the driver or a compiler need not be UTF-8.
 inline std::string line(const nlohmann::json& message) {

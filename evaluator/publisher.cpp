@@ -2,7 +2,7 @@
 
 #include "evaluator/assemble.hpp"
 #include "evaluator/loaded_file.hpp"
-#include "evaluator/worker_client.hpp"
+#include "evaluator/worker_pool.hpp"
 
 namespace lora::evaluator {
 
@@ -14,19 +14,24 @@ std::string file_of(const Trace& trace) { return codegen::emit_extension(assembl
 
 }  // namespace
 
-Publisher::Publisher(fs::path output, fs::path run_folder, const Trace& empty)
+Publisher::Publisher(fs::path output, fs::path run_folder, const Trace& start)
     : output_(std::move(output)), run_folder_(std::move(run_folder)) {
-  if (fs::is_regular_file(output_))
-    write_atomically(run_folder_ / "previous.cu", read_file(output_));
-  replace_output(empty);
+  if (fs::is_regular_file(output_) && read_file(output_) != file_of(start)) {
+    const auto place = [&](const std::string& stem) { return run_folder_ / (stem + ".cu"); };
+    write_atomically(
+        place(fresh_name("previous",
+                         [&](const std::string& stem) { return fs::exists(place(stem)); })),
+        read_file(output_));
+  }
+  replace_output(start);
 }
 
 std::optional<std::string> Publisher::publish(const Trace& trace, const Command& python,
-                                              WorkerClient* gpu, const Deadline& deadline) {
+                                              WorkerPool* gpu, const Deadline& deadline) {
   try {
     LoadedFile file(python, file_of(trace), run_folder_ / "load.log", deadline);
     if (gpu != nullptr) {
-      const auto turn = gpu->pause();
+      const auto turn = gpu->pause_first();
       for (const transforms::Workload& workload : transforms::all_workloads()) {
         require(file.attempt({"file"}, workload, trace.sizes.max, 0).passed.at(0),
                 "it fails the gate on {}", workload.name());

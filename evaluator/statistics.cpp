@@ -1,6 +1,8 @@
 #include "evaluator/statistics.hpp"
 
 #include <algorithm>
+#include <boost/math/statistics/bivariate_statistics.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 
 namespace lora::evaluator {
@@ -20,6 +22,21 @@ transforms::Speedup paired_speedup(const Times& theirs, const Times& ours) {
   const auto tail = static_cast<size_t>(std::max(0.0, (count - 1.96 * std::sqrt(count) - 1) / 2));
   const size_t last = ratios.size() - 1;
   return {std::sqrt(ratios[last / 2] * ratios[(last + 1) / 2]), ratios[tail], ratios[last - tail]};
+}
+
+double median(std::vector<double> values) { return boost::math::statistics::median(values); }
+
+double rank_correlation(const std::vector<double>& some, const std::vector<double>& others) {
+  const auto ranks = [](std::vector<double> values) {
+    std::vector<double> sorted = values;
+    std::sort(sorted.begin(), sorted.end());
+    for (double& value : values) {
+      const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
+      value = static_cast<double>(first - sorted.begin() + (last - sorted.begin())) / 2;
+    }
+    return values;
+  };
+  return boost::math::statistics::correlation_coefficient(ranks(some), ranks(others));
 }
 
 }  // namespace lora::evaluator

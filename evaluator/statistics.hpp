@@ -13,4 +13,9 @@ using Times = std::vector<std::vector<double>>;
 /// interval from their order statistics. Times of one round were taken side by side.
 transforms::Speedup paired_speedup(const Times& theirs, const Times& ours);
 
+double median(std::vector<double> values);
+
+/// Spearman's, with ties at their mean rank.
+double rank_correlation(const std::vector<double>& some, const std::vector<double>& others);
+
 }  // namespace lora::evaluator

@@ -38,7 +38,14 @@ protocol::Reply WorkerClient::ask(const protocol::Request& request, Seconds limi
   if (deadline.passed()) throw Rejection{Rejection::Kind::kTimeout, "the time is up"};
   // A request to stop waits for the answer: a new worker would take longer to start.
   const Deadline firm{deadline.time};
-  if (!process_) start(firm);
+  if (!process_) {
+    const std::string name = start(firm).name;
+    if (name != card_.name) {
+      process_.reset();
+      throw Rejection{Rejection::Kind::kCrash,
+                      fmt::format("a new worker has the GPU '{}', not '{}'", name, card_.name)};
+    }
+  }
   process_->send(request);
   protocol::Reply reply = receive(firm.within(limit));
   if (!reply.error.empty()) {

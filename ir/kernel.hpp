@@ -20,6 +20,8 @@ struct Axis {
 
   int per_warp() const { return extent / warps; }
   int per_thread() const { return per_warp() / spread.lanes; }
+
+  bool operator==(const Axis&) const = default;
 };
 
 /// A tile in registers. It has the shape and the layout of its kernel's `rows` and `cols`.
@@ -27,6 +29,8 @@ struct RegisterTile {
   std::string name;
   Type type = Type::kF32;
   bool parked = false;  ///< Seldom used, so it is kept in local memory instead.
+
+  bool operator==(const RegisterTile&) const = default;
 };
 
 /// `stages` row-major tiles in shared memory.
@@ -51,6 +55,8 @@ struct SharedTile {
 
   /// Rounded up so that the next tile starts where the hardware's swizzle does.
   int bytes() const;
+
+  bool operator==(const SharedTile&) const = default;
 };
 
 /// `extent` indices from `start`. If clipped, those past the tensor's edge read as zero and are
@@ -98,6 +104,8 @@ struct Load {
   View from;
   int vector = 1;
   bool transposes = false;
+
+  bool operator==(const Load&) const = default;
 };
 
 /// From registers to a tensor.
@@ -109,6 +117,8 @@ struct Store {
   std::string from;
   int vector = 1;
   bool staged = false;  ///< It goes through shared memory, so that a warp writes along rows.
+
+  bool operator==(const Store&) const = default;
 };
 
 /// From a tensor to shared memory, by all threads together. Other threads see it after a Barrier.
@@ -120,6 +130,8 @@ struct Copy {
   int vector = 1;
   Kind kind = Kind::kPlain;
   bool multicast = false;  ///< The blocks of a cluster all want it, so each fetches a part for all.
+
+  bool operator==(const Copy&) const = default;
 };
 
 /// Elementwise arithmetic on register tiles, in f32, times `gain`, rounded to the type of `to`.
@@ -137,6 +149,8 @@ struct Compute {
   Function function = Function::kZero;
   std::vector<std::string> operands{};
   Gain gain{};
+
+  bool operator==(const Compute&) const = default;
 };
 
 /// Adds products to register tiles: for each step along k in order, each product in order.
@@ -144,6 +158,8 @@ struct Mma {
   struct Product {
     std::string to;
     View lhs, rhs;
+
+    bool operator==(const Product&) const = default;
   };
 
   std::vector<Product> products;
@@ -155,6 +171,8 @@ struct Mma {
   bool apart = false;  ///< The products are summed from zero, and that sum is then added.
 
   int depth() const { return products.front().lhs.cols.extent; }
+
+  bool operator==(const Mma&) const = default;
 };
 
 /// Hands the guard the moments of each line of a tile that was loaded from an input.
@@ -164,6 +182,8 @@ struct Survey {
   std::string tile;
   View from;
   bool columns = false;  ///< Whether the lines are its columns.
+
+  bool operator==(const Survey&) const = default;
 };
 
 /// Starts a running estimate at what no look can see: terms that cancel between two looks. Each
@@ -174,6 +194,8 @@ struct Seed {
   Interval rows, cols;
   Expr length;
   Gain gain;
+
+  bool operator==(const Seed&) const = default;
 };
 
 /// Multiplies a register tile by a gain that differs from line to line.
@@ -181,27 +203,39 @@ struct Rescale {
   std::string to, from;
   Interval rows, cols;
   Gain gain;
+
+  bool operator==(const Rescale&) const = default;
 };
 
 /// Compares recomputed outputs with the guesses that they replace.
 struct Audit {
   std::string tile;
   View guess, risk;
+
+  bool operator==(const Audit&) const = default;
 };
 
 struct Let {
   std::string name;
   Expr value;
+
+  bool operator==(const Let&) const = default;
 };
 
-struct Barrier {};
+struct Barrier {
+  bool operator==(const Barrier&) const = default;
+};
 
 /// Closes the group of asynchronous copies issued since the last Commit.
-struct Commit {};
+struct Commit {
+  bool operator==(const Commit&) const = default;
+};
 
 /// Waits until at most `pending` committed groups are still in flight.
 struct Wait {
   int pending = 0;
+
+  bool operator==(const Wait&) const = default;
 };
 
 struct Loop;
@@ -224,11 +258,15 @@ struct Loop {
   Body body;
   Binding binding = Binding::kSerial;
   int unroll = 1;
+
+  bool operator==(const Loop&) const = default;
 };
 
 struct If {
   Expr condition;
   Body body;
+
+  bool operator==(const If&) const = default;
 };
 
 /// Runs its body in the last of every `period` iterations of the enclosing `loop`.
@@ -236,6 +274,8 @@ struct Every {
   std::string loop;
   Expr period;
   Body body;
+
+  bool operator==(const Every&) const = default;
 };
 
 /// Runs its body on only those elements of the tile that are doubtful or due for the audit. They
@@ -243,6 +283,8 @@ struct Every {
 struct Select {
   View risk;
   Body body;
+
+  bool operator==(const Select&) const = default;
 };
 
 /// The variable that holds the ring's current stage, inside a Produce or a Consume.
@@ -258,11 +300,15 @@ inline constexpr const char* kRank = "rank";
 /// runs the enclosing loops by itself, as far ahead of the others as the ring allows.
 struct Produce {
   Body body;
+
+  bool operator==(const Produce&) const = default;
 };
 
 /// Waits for the next stage of the ring, runs its body, and frees the stage.
 struct Consume {
   Body body;
+
+  bool operator==(const Consume&) const = default;
 };
 
 /// What each thread of a producer keeps when it lends its registers.
@@ -295,6 +341,8 @@ struct Kernel {
   int ring_bytes() const;
   int shared_bytes() const;
   bool is_shared(const View& view) const;
+
+  bool operator==(const Kernel&) const = default;
 };
 
 /// The distinct left and right operands of `mma`, in order of first use.

@@ -191,7 +191,7 @@ std::string to_text(const Statement& statement) {
       });
 }
 
-std::string to_text(const Op& op) {
+std::string to_text(const Op& op, bool with_stream) {
   const std::string head = match(
       op.node, [](const Matmul& matmul) { return text(matmul); },
       [](const Add& add) { return fmt::format("{} = {} + {}", add.result, add.lhs, add.rhs); },
@@ -208,7 +208,8 @@ std::string to_text(const Op& op) {
                            attribute("slots", kernel.slots, 0));
       });
   TextWriter out;
-  out.line("{}{}{}", op.in_library ? "library " : "", head, attribute("stream", op.stream, 0));
+  out.line("{}{}{}", op.in_library ? "library " : "", head,
+           with_stream ? attribute("stream", op.stream, 0) : "");
   if (const auto* kernel = std::get_if<Kernel>(&op.node))
     out.indented([&] { print(out, *kernel); });
   return out.text();
@@ -239,14 +240,6 @@ std::string to_text(const Program& program) {
   for (const Tensor& tensor : sorted(program.tensors)) out.line("{}", text(tensor));
   for (const Op& op : program.ops) out.verbatim(to_text(op));
   return out.text();
-}
-
-uint64_t canonical_hash(const Program& program) { return stable_hash(to_text(program)); }
-
-uint64_t stable_hash(std::string_view text) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : text) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-  return hash;
 }
 
 }  // namespace lora::ir

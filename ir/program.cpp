@@ -140,6 +140,17 @@ bool has_fit(const Program& program, Fit fit) {
          any_of(program.guard->scales, [&](const Guard::Scale& each) { return each.fit == fit; });
 }
 
+bool has_kernel(const Program& other, const Op& op) {
+  const Op* namesake = find_named(other.ops, op.name);
+  const auto* ours = std::get_if<Kernel>(&op.node);
+  const auto* theirs = namesake != nullptr ? std::get_if<Kernel>(&namesake->node) : nullptr;
+  return ours != nullptr && theirs != nullptr && *ours == *theirs;
+}
+
+bool has_integers(const Program& program) {
+  return any_of(program.tensors, [](const Tensor& each) { return is_integer(each.type); });
+}
+
 bool is_repair(const Op& op) {
   return match(
       op.node, [](const Matmul& matmul) { return matmul.repair.has_value(); },

@@ -15,6 +15,8 @@ namespace lora::ir {
 struct Window {
   std::string parent;
   Expr row = 0, col = 0;
+
+  bool operator==(const Window&) const = default;
 };
 
 /// A matrix in global memory.
@@ -25,6 +27,8 @@ struct Tensor {
   std::optional<Window> window{};
   bool by_columns = false;  ///< Whether its columns are contiguous, and not its rows.
   int slice = 0;            ///< An integer piece counts in units of kSliceBase to the minus this.
+
+  bool operator==(const Tensor&) const = default;
 };
 
 /// A sum of products, times `gain`, to which `addend` or the product `added` is added last. Right
@@ -126,6 +130,8 @@ struct Guard {
   struct Scale {
     std::string name;  ///< Of the input.
     Fit fit;
+
+    bool operator==(const Scale&) const = default;
   };
 
   /// Whether it repairs the outputs that differ too much, so that large inputs are no obstacle.
@@ -133,6 +139,8 @@ struct Guard {
   bool rounds_freely = false;
   std::vector<Formula> in_f16_range{};  ///< Values that must neither overflow nor fade in f16.
   std::vector<Scale> scales{};
+
+  bool operator==(const Guard&) const = default;
 };
 
 /// A value: transformations copy it, and never change one that others hold.
@@ -188,6 +196,10 @@ bool has_lines_down(const Program& program, const std::string& input);
 /// Whether the guard gives some input this fit.
 bool has_fit(const Program& program, Fit fit);
 
+/// Whether `other` has the same kernel under the same name.
+bool has_kernel(const Program& other, const Op& op);
+
+bool has_integers(const Program& program);
 bool is_repair(const Op& op);
 bool has_producer(const Op& op);
 std::vector<const Survey*> surveys_of(const Op& op);

@@ -2,11 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iterator>
 #include <string>
 #include <utility>
 
 namespace lora {
+
+/// Text from a file or a tool, without the control characters that a terminal would obey.
+inline std::string printable(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char each) { return each < ' ' || each == 127; }, ' ');
+  return text;
+}
 
 /// Builds indented text a line at a time.
 class TextWriter {

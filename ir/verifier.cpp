@@ -83,11 +83,13 @@ void verify_definitions(const Program& program) {
 
 }  // namespace
 
-void verify(const Program& program, const Target& target) {
+void verify(const Program& program, const Target& target, const Program* verified) {
   verify_definitions(program);
+  const bool same_tensors = verified != nullptr && verified->tensors == program.tensors;
   require(!program.speculates() || !program.rounds_freely(),
           "a speculative program must keep the library's rounding elsewhere");
   for (const Op& op : program.ops) {
+    if (same_tensors && has_kernel(*verified, op)) continue;
     match(
         op.node, [&](const Kernel& kernel) { verify(kernel, program, target); },
         [&](const auto& node) { verify_node(node, program); });

@@ -13,6 +13,17 @@ constexpr int kChallengesAtOnce = 2;
 
 }  // namespace
 
+void Ladder::restore(const Trace& published, const History& history) {
+  for (const PlanTrace& plan : published.plans) {
+    Entry entry{plan, 1};
+    for (const History::Candidate& each : history.candidates) {
+      if (each.plan.workload == plan.workload && each.plan.actions() == plan.actions())
+        entry.speedup = each.result.speedup;
+    }
+    holders_[{plan.workload.mode.name, Rung::of(plan.program(*empty_.target))}] = entry;
+  }
+}
+
 void Ladder::offer(const PlanTrace& plan, const ir::Program& program, double speedup) {
   const std::lock_guard lock(offers_mutex_);
   if (speedup > 1) offers_[{plan.workload.mode.name, Rung::of(program)}].emplace(speedup, plan);

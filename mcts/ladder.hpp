@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "evaluator/evaluator.hpp"
+#include "evaluator/history.hpp"
 #include "mcts/rung.hpp"
 
 namespace lora::mcts {
@@ -15,6 +15,9 @@ class Ladder {
  public:
   /// `empty` is a trace with no plans.
   explicit Ladder(transforms::Trace empty) : empty_(std::move(empty)) {}
+
+  /// Holds the plans of a trace that was confirmed and published before.
+  void restore(const transforms::Trace& published, const evaluator::History& history);
 
   /// Notes a plan's quick measurement. May be called while `promote` runs.
   void offer(const transforms::PlanTrace& plan, const ir::Program& program, double speedup);

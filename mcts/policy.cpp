@@ -3,12 +3,12 @@
 namespace lora::mcts {
 
 void Policy::count(const Walk& walk) {
-  for (const Walk::Choice& choice : walk.choices()) ++records_[choice.topic + choice.label].tries;
+  for (const Walk::Choice& choice : walk.choices()) ++records_[choice.taken().key].tries;
 }
 
 void Policy::learn(const Walk& walk, double reward) {
   for (const Walk::Choice& choice : walk.choices()) {
-    double& best = records_[choice.topic + choice.label].best;
+    double& best = records_[choice.taken().key].best;
     best = std::max(best, reward);
   }
 }
@@ -26,7 +26,7 @@ double Policy::best(const Decision& decision, size_t option) const {
 }
 
 Policy::Record Policy::record(const Decision& decision, size_t option) const {
-  const auto found = records_.find(decision.topic + decision.options[option].label);
+  const auto found = records_.find(decision.options[option].key);
   return found == records_.end() ? Record{} : found->second;
 }
 

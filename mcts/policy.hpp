@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string>
 #include <unordered_map>
 
 #include "mcts/walk.hpp"
@@ -31,7 +29,7 @@ class Policy {
 
   Record record(const Decision& decision, size_t option) const;
 
-  std::unordered_map<std::string, Record> records_;  ///< By topic and label.
+  std::unordered_map<uint64_t, Record> records_;  ///< By the option's key.
 };
 
 }  // namespace lora::mcts

@@ -8,12 +8,12 @@ Rung Rung::of(const ir::Program& program) {
   const auto sums_itself = [&](const ir::Op& op) {
     return !op.in_library && has_long_sum(program, op);
   };
-  const auto is_integers = [](const ir::Tensor& each) { return is_integer(each.type); };
-  return {any_of(program.tensors, is_integers) ? Kind::kNarrowRange
-          : program.rounds_freely()            ? Kind::kRoundsFreely
-          : program.speculates()               ? Kind::kSpeculates
-          : any_of(program.ops, sums_itself)   ? Kind::kOwnLongSums
-                                               : Kind::kLibraryLongSums,
+
+  return {has_integers(program)              ? Kind::kNarrowRange
+          : program.rounds_freely()          ? Kind::kRoundsFreely
+          : program.speculates()             ? Kind::kSpeculates
+          : any_of(program.ops, sums_itself) ? Kind::kOwnLongSums
+                                             : Kind::kLibraryLongSums,
           !any_of(program.ops, ir::has_producer)};
 }
 

@@ -17,6 +17,9 @@ struct Rung {
     kLibraryLongSums,  ///< All.
   };
 
+  /// The attention that a slower rung gets, beside the fastest.
+  static constexpr double kFallbackShare = 0.25;
+
   Kind kind = Kind::kRoundsFreely;
   bool portable = false;  ///< Whether it also runs in a build that does not ask for sm_90a.
 

@@ -1,66 +1,75 @@
 #include "mcts/search.hpp"
 
+#include <thread>
+
 namespace lora::mcts {
 
 using namespace evaluator;
 
 namespace {
 
-constexpr int kRehearsalLength = 6;
-/// Later ones start from what these have learned, and so combine their best parts.
-constexpr size_t kIndependentRehearsals = 15;
+constexpr Seconds kTick{0.02};
+/// A profile holds the GPU, so the next waits this many times as long as it took.
+constexpr double kProfilerRest = 2;
 
-/// With the library's bits in TF32 there is least to choose from.
-double share_of(const Space& space) {
-  return space.workload.scale.allows_rounding || space.workload.mode.precision == ir::Type::kF32
-             ? 2
-             : 1;
+std::vector<Walk> corners_of(const Space& space) {
+  Space floats = space;
+  floats.integers = false;
+  // From the library to a good kernel is too many steps for a climb.
+  Space own = floats;
+  own.library_main_product = false;
+  Space portable = floats;
+  portable.producers = false;
+  Space plain = portable;
+  plain.library_order = false;
+  Space integers = own;
+  if (space.workload == transforms::Workload{transforms::kModes.front(), transforms::kFanInScaled})
+    integers.integers = true;
+  return {Walk(own),   Walk(portable), Walk(integers), Walk(own),
+          Walk(plain), Walk(own),      Walk(integers)};
 }
 
 }  // namespace
 
-Search::Front::Front(const Space& searched, const Settings& settings)
-    : space(searched),
-      estimate(
-          [model = CostModel(*settings.card, settings.sizes), this](const ir::Program& program) {
-            return model.predict(program, space.workload).speedup;
-          }),
-      tree(space, settings.seed, estimate),
-      standing{space.workload} {
-  corners.fill(space);
-  // From the library to a good kernel is too many steps for a climb.
-  for (const size_t index : {0, 2, 3, 5}) corners.at(index).library_main_product = false;
-  corners[1].producers = false;
-  corners[4].producers = corners[4].library_order = false;
-}
+Search::Lane::Lane(const Subject& subject, const Settings& settings)
+    : sketches({*settings.card, settings.sizes}),
+      front(Walk(subject.space), subject.method, settings.seed + settings.resumed.candidates.size(),
+            sketches),
+      corners(corners_of(subject.space)),
+      share(subject.share) {}
 
 Search::Search(Settings settings, Evaluator& evaluator, Ladder& ladder, const Deadline& deadline)
     : settings_(std::move(settings)),
       evaluator_(evaluator),
       ladder_(ladder),
       deadline_{deadline.time, stop_.get_token()},
-
       active_(settings_.jobs) {
-  for (const Space& space : settings_.spaces) fronts_.emplace_back(space, settings_);
+  for (const Subject& subject : settings_.subjects) lanes_.emplace_back(subject, settings_);
   for (int job = 0; job < settings_.jobs; ++job) {
-    threads_.push_back(std::async(std::launch::async, [this] {
-      try {
-        rehearse();
-        work();
-        --active_;
-      } catch (...) {
-        stop_.request_stop();
-        --active_;
-        throw;
-      }
-    }));
+    spawn([this] {
+      rehearse();
+      work();
+      --active_;
+    });
   }
+  spawn([this] { profile_leaders(); });
+  if (settings_.adviser != nullptr) spawn([this] { consult_adviser(); });
+}
+
+void Search::spawn(std::function<void()> job) {
+  threads_.push_back(std::async(std::launch::async, [this, job = std::move(job)] {
+    try {
+      job();
+    } catch (...) {
+      stop_.request_stop();
+      throw;
+    }
+  }));
 }
 
 std::vector<Search::Standing> Search::standings() const {
-  const std::lock_guard lock(mutex_);
   std::vector<Standing> all;
-  for (const Front& front : fronts_) all.push_back(front.standing);
+  for (const Lane& lane : lanes_) all.push_back(lane.front.standing());
   return all;
 }
 
@@ -69,56 +78,101 @@ void Search::stop() {
   for (std::future<void>& thread : std::exchange(threads_, {})) thread.get();
 }
 
-void Search::rehearse() {
-  const size_t total = fronts_.size() * static_cast<size_t>(settings_.rehearsals);
-  for (size_t index = rehearsed_++; index < total && !deadline_.passed(); index = rehearsed_++) {
-    Front& front = fronts_[index % fronts_.size()];
-    Tree rehearsal(front.corners.at(index / fronts_.size() % front.corners.size()),
-                   settings_.seed * total + index, front.estimate);
-    if (index / fronts_.size() >= kIndependentRehearsals) {
-      const std::lock_guard lock(front.mutex);
-      rehearsal.take_hints(front.tree);
+void Search::recall(Lane& lane) {
+  int resumed = 0;
+  for (const auto& [plan, result, seconds] : settings_.resumed.candidates) {
+    if (plan.workload != lane.front.root().space().workload || deadline_.passed()) continue;
+    ++resumed;
+    if (const std::optional<Walk> walk = lane.front.root().following(plan)) {
+      lane.front.report(*walk, result.speedup);
+      ladder_.offer(plan, walk->program(), result.speedup);
     }
-    rehearsal.rehearse(kRehearsalLength);
-    const std::lock_guard lock(front.mutex);
-    front.tree.adopt(rehearsal);
   }
+  bool warm = resumed >= settings_.rehearsals;
+  for (const History& earlier : settings_.knowledge) {
+    if (deadline_.passed()) break;
+    const History::Header& run = earlier.header;
+    const bool same_card = run.card == settings_.resumed.header.card;
+    // Another card, or another set of instructions, may have other kinds of plans at the top.
+    const bool alike = same_card && run.target == lane.front.root().space().target;
+    warm |= lane.front.warm_up(earlier, {same_card ? *settings_.card : *run.target, run.sizes},
+                               same_card) &&
+            alike;
+  }
+  const std::lock_guard lock(mutex_);
+  lane.warm = warm;
+  lane.started += resumed;
+}
+
+void Search::rehearse() {
+  const size_t total = lanes_.size() * static_cast<size_t>(settings_.rehearsals);
+  for (size_t index = rehearsed_++; index < total && !deadline_.passed(); index = rehearsed_++) {
+    Lane& lane = lanes_[index % lanes_.size()];
+    std::call_once(lane.recalled, [&] { recall(lane); });
+    const size_t turn = index / lanes_.size();
+    if (!lane.warm || turn < lane.corners.size())
+      lane.front.rehearse(lane.corners[turn % lane.corners.size()], static_cast<int>(turn));
+  }
+  for (Lane& lane : lanes_) std::call_once(lane.recalled, [&] { recall(lane); });
 }
 
 void Search::work() {
-  while (Front* front = pick_front()) {
-    std::unique_lock proposing(front->mutex);
-    const std::optional<Walk> walk = front->tree.propose();
-    proposing.unlock();
+  while (Lane* lane = pick_lane()) {
+    const std::optional<Walk> walk = lane->front.propose();
     if (!walk) {
       const std::lock_guard lock(mutex_);
-      front->exhausted = true;
+      lane->exhausted = true;
       continue;
     }
-    const Measurement result = evaluator_.measure(walk->plan(), Checks::kAsShipped, deadline_);
+    const transforms::PlanTrace plan = walk->plan();
+    const Measurement result = evaluator_.measure(plan, Checks::kAsShipped, deadline_);
     if (result.rejection && deadline_.passed()) return;
-    ladder_.offer(walk->plan(), walk->program(), result.speedup);
-    const std::scoped_lock lock(front->mutex, mutex_);
-    front->tree.report(*walk, result.speedup);
-    ++front->standing.measured;
-    front->standing.best = std::max(front->standing.best, result.speedup);
+    ladder_.offer(plan, walk->program(), result.speedup);
+    lane->front.report(*walk, result.speedup);
+    if (settings_.adviser != nullptr) settings_.adviser->note(*walk, result);
   }
 }
 
-Search::Front* Search::pick_front() {
+Search::Lane* Search::pick_lane() {
   const std::lock_guard lock(mutex_);
-  Front* neediest = nullptr;
+  Lane* neediest = nullptr;
   int started = 0;
-  const auto served = [](const Front& front) { return front.started / share_of(front.space); };
-  for (Front& front : fronts_) {
-    started += front.started;
-    if (!front.exhausted && (neediest == nullptr || served(front) < served(*neediest)))
-      neediest = &front;
+  const auto served = [](const Lane& lane) { return (lane.started + 1) / lane.share; };
+  for (Lane& lane : lanes_) {
+    started += lane.started;
+    if (!lane.exhausted && (neediest == nullptr || served(lane) < served(*neediest)))
+      neediest = &lane;
   }
   if (neediest == nullptr || started >= settings_.max_candidates || deadline_.passed())
     return nullptr;
   ++neediest->started;
   return neediest;
+}
+
+bool Search::wait(Seconds time) const {
+  for (const Deadline end = Deadline::after(time); running() && !end.passed();)
+    std::this_thread::sleep_for(kTick);
+  return running();
+}
+
+void Search::profile_leaders() {
+  std::vector<uint64_t> profiled(lanes_.size());
+  for (size_t turn = 0; wait(kTick); turn = (turn + 1) % lanes_.size()) {
+    const std::optional<Front::Leader> leader = lanes_[turn].front.leader();
+    if (!leader || leader->speedup <= 1 ||
+        std::exchange(profiled[turn], leader->walk.hash()) == leader->walk.hash())
+      continue;
+    const TimePoint start = Clock::now();
+    for (const Profile& profile : evaluator_.profile({leader->walk.plan()}, deadline_))
+      lanes_[turn].front.heed(leader->walk, profile);
+    wait(kProfilerRest * (Clock::now() - start));
+  }
+}
+
+void Search::consult_adviser() {
+  std::optional<Seconds> pause = kTick;
+  for (size_t turn = 0; pause && wait(std::max(*pause, kTick)); turn = (turn + 1) % lanes_.size())
+    pause = settings_.adviser->advise(lanes_[turn].front, deadline_);
 }
 
 }  // namespace lora::mcts

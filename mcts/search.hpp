@@ -4,31 +4,35 @@
 #include <deque>
 #include <future>
 
-#include "evaluator/cost_model.hpp"
+#include "mcts/adviser.hpp"
 #include "mcts/ladder.hpp"
-#include "mcts/tree.hpp"
 
 namespace lora::mcts {
 
 /// Searches several spaces at once, on threads of its own, and offers what it measures to a ladder.
 class Search {
  public:
+  struct Subject {
+    Space space;
+    Method method{};
+    double share = 1;  ///< Of the measurements, beside the other subjects'.
+  };
+
   struct Settings {
-    std::vector<Space> spaces;
+    std::vector<Subject> subjects;
     const ir::Target* card =
         nullptr;  ///< What the cost model should expect; it may not be the target.
     transforms::SizeRange sizes{};
     uint64_t seed = 0;
     int jobs = 1;
-    int rehearsals = 30;  ///< Searches on the cost model that come first, in each space.
+    int rehearsals = Front::kRehearsals;  ///< In each space.
     int max_candidates = INT32_MAX;
+    evaluator::History resumed{};                 ///< What this run has measured already.
+    std::vector<evaluator::History> knowledge{};  ///< What other runs have, best first in each.
+    Adviser* adviser = nullptr;
   };
 
-  struct Standing {
-    transforms::Workload workload;
-    int measured = 0;
-    double best = 0;
-  };
+  using Standing = Front::Standing;
 
   /// Starts at once. It ends at the deadline, at `stop`, or when nothing is left to try.
   Search(Settings settings, evaluator::Evaluator& evaluator, Ladder& ladder,
@@ -44,24 +48,31 @@ class Search {
   void stop();
 
  private:
-  struct Front {
-    Front(const Space& searched, const Settings& settings);
+  struct Lane {
+    Lane(const Subject& subject, const Settings& settings);
 
-    Space space;
+    Sketchbook sketches;
+    Front front;
     /// Where rehearsals take turns to look. Some leave out the boldest plans, so that each rung
     /// gets an opening.
-    std::array<Space, 6> corners;
-    Tree::Estimate estimate;
-    std::mutex mutex;  ///< Guards the tree.
-    Tree tree;
-    Standing standing;
+    std::vector<Walk> corners;
+    double share;
+    std::once_flag recalled;
+    bool warm = false;
     int started = 0;
     bool exhausted = false;
   };
 
+  void spawn(std::function<void()> job);
+  void recall(Lane& lane);
   void rehearse();
   void work();
-  Front* pick_front();
+  Lane* pick_lane();
+  void profile_leaders();
+  void consult_adviser();
+
+  /// Returns false, as soon as it can, if the search has ended.
+  bool wait(evaluator::Seconds time) const;
 
   Settings settings_;
   evaluator::Evaluator& evaluator_;
@@ -69,8 +80,8 @@ class Search {
   std::stop_source stop_;
   evaluator::Deadline deadline_;
 
-  mutable std::mutex mutex_;  ///< Guards all of a front but its tree.
-  std::deque<Front> fronts_;
+  std::mutex mutex_;  ///< Guards the lanes' counts.
+  std::deque<Lane> lanes_;
   std::atomic<size_t> rehearsed_ = 0;
   std::atomic<int> active_;
   std::vector<std::future<void>> threads_;

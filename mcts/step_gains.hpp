@@ -8,8 +8,8 @@ namespace lora::mcts {
 /// else to an untuned kernel.
 transforms::PlanTrace lower_plainly(transforms::PlanTrace plan, const ir::Target& target);
 
-/// Times the program after each step of each plan, and notes the speedups in the trace. A step that
-/// is not reached by the deadline gets none.
+/// Times the program after each step of each plan, profiles it before, and notes both in the trace.
+/// A step that is not reached by the deadline gets none.
 void measure_steps(transforms::Trace& trace, evaluator::Evaluator& evaluator, int jobs,
                    const evaluator::Deadline& deadline);
 

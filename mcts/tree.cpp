@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "ir/printer.hpp"
 #include "mcts/climb.hpp"
 
 namespace lora::mcts {
@@ -16,161 +15,146 @@ constexpr double kExploration = 0.1;
 /// known by rewards, and where only by estimates.
 constexpr double kMutation = 0.03;
 constexpr double kHintMutation = 0.25;
-/// Rollouts from one node end after this many that do not improve the estimate.
-constexpr int kPatience = 10;
-/// A schedule is hopeless below this share of the best one's estimate. Estimates err, so a few
-/// such schedules are proposed all the same.
+/// Rollouts over unknown ground end after this many that do not improve the estimate.
+constexpr int kPatience = 2;
+constexpr int kPatienceInRehearsal = 10;
+/// A rehearsal does not count a schedule below this share of its best.
 constexpr double kHopeless = 0.7;
-constexpr double kDoubt = 0.03;
-/// The share of proposals that start from an elite, and the share of those that are transplants.
+constexpr int kMaxAttempts = 60;
+/// The share of simulations that start from an elite, and the share of those that are transplants.
 constexpr double kRefinement = 0.85;
 constexpr double kTransplant = 0.5;
 /// An elite is picked by this power of its reward.
 constexpr double kElitism = 6;
-/// The attention that the best of a slower rung gets, beside the best of all.
-constexpr double kFallbackShare = 0.25;
 /// How much likelier than another a decision about the main product is to be reopened.
-constexpr double kMajorWeight = 6;
-constexpr int kMaxAttempts = 400;
-
-template <class Score>
-size_t best_by(const std::vector<size_t>& options, Score score) {
-  return *std::max_element(options.begin(), options.end(),
-                           [&](size_t a, size_t b) { return score(a) < score(b); });
-}
+constexpr double kMajorWeight = 3;
+/// An option with no hint counts as this share of the best one's.
+constexpr double kUnhinted = 0.6;
 
 }  // namespace
 
-Tree::Tree(const Space& space, uint64_t seed, Estimate estimate)
-    : space_(space), random_(seed), estimate_(std::move(estimate)) {}
+Tree::Tree(Walk root, uint64_t seed, Estimate estimate)
+    : root_(std::move(root)),
+      dice_(seed),
+      estimate_(std::move(estimate)),
+      patience_(kPatience) {}
 
-void Tree::rehearse(int schedules) {
-  for (int count = 0; count < schedules; ++count) {
-    if (const std::optional<Walk> walk = propose()) report(*walk, estimate_(walk->program()));
+std::optional<Walk> Tree::rehearse(int schedules) {
+  patience_ = kPatienceInRehearsal;
+  std::optional<Leaf> best;
+  for (int attempt = 0; attempt < kMaxAttempts && schedules > 0; ++attempt) {
+    std::optional<Leaf> leaf = simulate();
+    if (!leaf || leaf->estimate < kHopeless * best_reward_) continue;
+    --schedules;
+    report(leaf->walk, {leaf->estimate, leaf->estimate});
+    if (!best || leaf->estimate > best->estimate) best = std::move(leaf);
   }
-  if (!best_) return;
-  const auto score = [&](const Walk& walk) {
-    return is_wanted(walk.program()) ? guess_at(walk).estimate : 0;
-  };
-  const auto fill_in = [&](const Decision& decision, const Options& options) {
-    return choose(decision, options, nullptr);
-  };
-  best_ = guess_at(climb(space_, best_->walk, score, fill_in));
-}
-
-void Tree::adopt(const Tree& rehearsal) {
-  take_hints(rehearsal);
-  if (rehearsal.best_) openings_.emplace(rehearsal.best_->estimate, *rehearsal.best_);
+  if (!best) return std::nullopt;
+  return climb(
+      best->walk, [&](const Walk& walk) { return estimate_of(walk); }, chooser());
 }
 
 std::optional<Walk> Tree::propose() {
-  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
-    std::optional<Guess> guess = next_guess();
-    if (!guess || !is_new(guess->walk)) continue;
-    visit(guess->walk);
-    proposed_.insert(ir::canonical_hash(guess->walk.program()));
-    if (!is_hopeless(*guess) || chance(kDoubt)) {
-      policy_.count(guess->walk);
-      return std::move(guess->walk);
-    }
-    back_up(guess->walk, guess->estimate / best_->estimate * best_reward_);
-  }
-  return std::nullopt;
+  std::optional<Leaf> leaf = simulate();
+  if (!leaf) return std::nullopt;
+  return std::move(leaf->walk);
 }
 
-bool Tree::is_hopeless(const Guess& guess) const {
-  if (!best_ || guess.estimate >= kHopeless * best_->estimate) return false;
-  // It may still be the best of its own rung.
-  const auto leader = leaders_.find(Rung::of(guess.walk.program()));
-  return guess.estimate < 1 ||
-         (leader != leaders_.end() && guess.estimate < kHopeless * leader->second.second);
-}
-
-std::optional<Tree::Guess> Tree::next_guess() {
-  if (!openings_.empty()) return std::move(openings_.extract(openings_.begin()).mapped());
+std::optional<Tree::Leaf> Tree::simulate(const Walk* base) {
   // Schedules are dozens of decisions deep and many choices hardly matter, so the bounds alone
-  // would spend every visit near the root. Most proposals start part of the way down an elite's
-  // path.
-  const Walk* elite = !elites_.empty() && chance(kRefinement) ? pick_elite() : nullptr;
-  const std::optional<Walk> start = elite == nullptr      ? descend(Walk(space_))
-                                    : chance(kTransplant) ? transplant(*elite)
-                                                          : descend(random_prefix(*elite, 0));
+  // would spend every visit near the root.
+  if (base == nullptr && !elites_.empty() && dice_.chance(kRefinement)) base = pick_elite();
+  if (base != nullptr && base->choices().empty()) return std::nullopt;
+  const Walk prefix = base != nullptr ? random_prefix(*base) : root_;
+  const std::optional<Walk> start =
+      base != nullptr && dice_.chance(kTransplant) ? transplant(prefix, *base) : descend(prefix);
   if (!start) return std::nullopt;
 
-  // Each rollout teaches the hints, so together they climb where nothing has been measured yet.
-  std::optional<Guess> best;
-  for (int stale = 0; stale < (estimate_ ? kPatience : 1); ++stale) {
-    std::optional<Walk> walk = roll_out(*start, elite);
-    if (!walk || !is_new(*walk)) continue;
-    Guess guess = guess_at(std::move(*walk));
-    if (best && guess.estimate <= best->estimate) continue;
-    if (best) stale = 0;
-    best = std::move(guess);
+  std::optional<Leaf> leaf = roll_out(*start, base);
+  if (!leaf) {
+    visit(*start);
+    return std::nullopt;
   }
-  if (!best) visit(*start);
-  return best;
+  enter(leaf->walk);
+  back_up(leaf->walk, leaf->estimate);
+  if (base != nullptr) leaf->topic = start->choices().back().decision().topic;
+  return leaf;
 }
 
-Tree::Guess Tree::guess_at(Walk walk) {
-  const double estimate = estimate_ ? estimate_(walk.program()) : 0;
-  hints_.learn(walk, estimate);
-  return {std::move(walk), estimate};
+bool Tree::enter(const Walk& walk) {
+  if (!seen_.insert(walk.hash()).second) return false;
+  visit(walk);
+  return true;
 }
 
-void Tree::report(const Walk& walk, double reward) {
+void Tree::report(const Walk& walk, const Outcome& outcome) {
+  const double reward = outcome.reward;
+  enter(walk);
   back_up(walk, reward);
+  policy_.count(walk);
   policy_.learn(walk, reward);
+  const Rung rung = Rung::of(walk.program());
   const auto elite = elites_.find(walk.family());
   if (reward > (elite != elites_.end() ? elite->second.reward : 0))
-    elites_.insert_or_assign(walk.family(), Elite{walk, reward});
-  auto& leader = leaders_[Rung::of(walk.program())];
-  if (reward > leader.first) leader = {reward, estimate_ ? estimate_(walk.program()) : 0};
-  if (reward > best_reward_) {
-    best_reward_ = reward;
-    best_ = guess_at(walk);
-  }
+    elites_.insert_or_assign(walk.family(), Elite{walk, rung, reward});
+  leaders_[rung] = std::max(leaders_[rung], reward);
+  best_reward_ = std::max(best_reward_, reward);
+}
+
+double Tree::emphasis(uint64_t topic) const {
+  const auto found = emphasis_.find(topic);
+  return found != emphasis_.end() ? found->second : 1;
 }
 
 const Walk* Tree::pick_elite() {
-  std::vector<double> weights;
-  for (const auto& [family, elite] : elites_) {
-    const double leader = leaders_.at(Rung::of(elite.walk.program())).first;
+  const auto weight = [&](const auto& entry) {
+    const Elite& elite = entry.second;
+    const double leader = leaders_.at(elite.rung);
     const bool is_fallback = leader > 1 && leader < best_reward_;
-    weights.push_back(is_fallback ? kFallbackShare * std::pow(elite.reward / leader, kElitism)
-                                  : std::pow(elite.reward / best_reward_, kElitism));
-  }
-  const int index = std::discrete_distribution(weights.begin(), weights.end())(random_);
-  return &std::next(elites_.begin(), index)->second.walk;
+    return is_fallback ? Rung::kFallbackShare * std::pow(elite.reward / leader, kElitism)
+                       : std::pow(elite.reward / best_reward_, kElitism);
+  };
+  return &dice_.pick(elites_, weight).second.walk;
 }
 
-Walk Tree::random_prefix(const Walk& elite, double decay) {
-  std::vector<double> weights;
-  for (const Walk::Choice& choice : elite.choices()) {
-    weights.push_back((choice.major ? kMajorWeight : 1) / std::pow(1 + weights.size(), decay));
-  }
-  const size_t depth = std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_);
-  Walk walk(space_);
-  for (size_t index = 0; index < depth; ++index) walk.take(elite.choices()[index].option);
-  return walk;
-}
-
-std::optional<Walk> Tree::transplant(const Walk& elite) {
+Walk Tree::random_prefix(const Walk& elite) {
   // Early decisions shape the program, and are few, so they get more than their share.
-  Walk walk = random_prefix(elite, chance(0.5) ? 2 : 0);
-  Options others = walk.decision()->all_options();
-  std::erase(others, elite.choices()[walk.choices().size()].option);
-  if (others.empty() || !walk.take(explore(*walk.decision(), others))) return std::nullopt;
-  return walk;
+  const double decay = dice_.chance(0.15) ? 2 : 0;
+  const auto depth = [&](const Walk::Choice& choice) {
+    return static_cast<size_t>(&choice - elite.choices().data());
+  };
+  return elite.prefix(depth(dice_.pick(elite.choices(), [&](const Walk::Choice& choice) {
+    const Decision& decision = choice.decision();
+    return (decision.major ? kMajorWeight : 1) * emphasis(decision.topic) *
+           std::sqrt(decision.options.size() - 1) / std::pow(1 + depth(choice), decay);
+  })));
+}
+
+Tree::Node& Tree::node_of(const Decision& decision) {
+  return nodes_.try_emplace(decision.node, decision.options.size()).first->second;
+}
+
+std::optional<Walk> Tree::transplant(Walk prefix, const Walk& elite) {
+  const Decision& decision = *prefix.decision();
+  Node& node = node_of(decision);
+  Options others = decision.all_options();
+  std::erase(others, elite.choices()[prefix.choices().size()].option);
+  const size_t option = dice_.pick(others, [&](size_t each) {
+    return std::sqrt(decision.options[each].prior + 1e-3) / std::pow(1 + node[each].visits, 2);
+  });
+  if (prefix.take(option)) return prefix;
+  ++node[option].visits;
+  return std::nullopt;
 }
 
 std::optional<Walk> Tree::descend(Walk walk) {
   Edge* last = nullptr;
   while (const Decision* decision = walk.decision()) {
-    const auto node = nodes_.find(decision->node);
-    if (node == nodes_.end()) return walk;
-    const std::optional<size_t> option = select(*decision, node->second);
+    if (!nodes_.contains(decision->node)) return walk;
+    Node& node = node_of(*decision);
+    const std::optional<size_t> option = select(*decision, node);
     if (!option) break;
-    Edge& edge = node->second[*option];
+    Edge& edge = node[*option];
     if (!walk.take(*option)) {
       edge.closed = true;
       continue;
@@ -200,7 +184,8 @@ std::optional<size_t> Tree::select(const Decision& decision, Node& node) {
   if (!untried.empty() && static_cast<double>(tried.size()) < 1 + kWidening * std::sqrt(visits)) {
     // Any other that has been tried elsewhere has less to teach.
     const size_t option = explore(decision, untried);
-    if (tried.empty() || chance(std::pow(1 + policy_.tries(decision, option), -2))) return option;
+    if (tried.empty() || dice_.chance(std::pow(1 + policy_.tries(decision, option), -2)))
+      return option;
   }
   if (tried.empty()) return std::nullopt;
   return best_by(tried, [&](size_t option) {
@@ -210,59 +195,72 @@ std::optional<size_t> Tree::select(const Decision& decision, Node& node) {
   });
 }
 
-std::optional<Walk> Tree::roll_out(Walk walk, const Walk* elite) {
-  const auto next = [&](const Decision& decision, const Options& options) {
-    return choose(decision, options, elite);
+std::optional<Tree::Leaf> Tree::roll_out(const Walk& start, const Walk* elite) {
+  const Chooser by_policy = chooser();
+  const Chooser by_habit = elite != nullptr ? elite->habits(by_policy) : by_policy;
+  // The policy speaks for the leading family, so an elite mostly keeps its own main product.
+  const bool loyal = dice_.chance(0.5);
+  const Chooser next = [&](const Decision& decision, const Options& options) {
+    return ((loyal || decision.major) && !dice_.chance(kMutation) ? by_habit : by_policy)(decision,
+                                                                                          options);
   };
-  if (!walk.finish(next)) return std::nullopt;
-  return walk;
+  // Each rollout teaches the hints, so together they climb where nothing has been measured yet.
+  std::optional<Leaf> best;
+  guessed_ = false;
+  for (int stale = 0; stale == 0 || (stale < patience_ && guessed_ && estimate_); ++stale) {
+    std::optional<Walk> walk = start.finished(next);
+    if (!walk || seen_.contains(walk->hash())) continue;
+    const double estimate = estimate_of(*walk);
+    if (best && estimate <= best->estimate) continue;
+    if (best) stale = 0;
+    best = {std::move(*walk), estimate};
+  }
+  return best;
 }
 
-size_t Tree::choose(const Decision& decision, const Options& options, const Walk* elite) {
-  // The policy speaks for the leading family, so an elite keeps its own main product.
-  if (elite != nullptr && decision.major && !chance(kMutation)) {
-    if (const std::optional<size_t> same = elite->same_choice(decision, options)) return *same;
-  }
+Chooser Tree::chooser() {
+  return [this](const Decision& decision, const Options& options) {
+    return choose(decision, options);
+  };
+}
+
+size_t Tree::choose(const Decision& decision, const Options& options) {
   for (const auto& [policy, mutation] :
        {std::pair{&policy_, kMutation}, {&hints_, kHintMutation}}) {
     const auto best = [&, known = policy](size_t each) { return known->best(decision, each); };
     const size_t option = best_by(options, best);
-    if (best(option) > 0) return chance(mutation) ? explore(decision, options) : option;
+    if (best(option) > 0) return dice_.chance(mutation) ? explore(decision, options) : option;
+    guessed_ = true;
   }
   return explore(decision, options);
 }
 
 size_t Tree::explore(const Decision& decision, const Options& options) {
-  std::vector<double> weights;
-  for (const size_t option : options) {
-    const double hint = hints_.best(decision, option);
-    weights.push_back(decision.options[option].prior * std::pow(hint > 0 ? hint : 1, 4) /
-                      (1 + policy_.tries(decision, option)));
-  }
-  return options[std::discrete_distribution<size_t>(weights.begin(), weights.end())(random_)];
+  const auto hint = [&](size_t each) { return hints_.best(decision, each); };
+  const double best = hint(best_by(options, hint));
+  return dice_.pick(options, [&](size_t each) {
+    return (decision.options[each].prior + 1e-9) *
+           std::pow(hint(each) > 0 ? hint(each) / best : kUnhinted, 4) /
+           (1 + policy_.tries(decision, each));
+  });
 }
 
-bool Tree::is_wanted(const ir::Program& program) const {
-  // What does not round freely is as fast on any inputs, and is left to the search on unit
-  // variance.
-  return program.lowered() && program.rounds_freely() == space_.workload.scale.allows_rounding;
-}
-
-bool Tree::is_new(const Walk& walk) const {
-  return is_wanted(walk.program()) && !proposed_.contains(ir::canonical_hash(walk.program()));
+double Tree::estimate_of(const Walk& walk) {
+  const double estimate = estimate_ ? estimate_(walk) : 0;
+  hints_.learn(walk, estimate);
+  return estimate;
 }
 
 void Tree::visit(const Walk& walk) {
-  for (const Walk::Choice& choice : walk.choices()) ++nodes_[choice.node][choice.option].visits;
+  for (const Walk::Choice& choice : walk.choices())
+    ++node_of(choice.decision())[choice.option].visits;
 }
 
 void Tree::back_up(const Walk& walk, double value) {
   for (const Walk::Choice& choice : walk.choices()) {
-    double& best = nodes_[choice.node][choice.option].best;
+    double& best = node_of(choice.decision())[choice.option].best;
     best = std::max(best, value);
   }
 }
-
-bool Tree::chance(double probability) { return std::bernoulli_distribution(probability)(random_); }
 
 }  // namespace lora::mcts

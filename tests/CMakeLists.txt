@@ -11,9 +11,14 @@ gtest_discover_tests(lora-mcts-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TE
 gtest_discover_tests(lora-mcts-tests DISCOVERY_MODE PRE_TEST TEST_FILTER OnGpu.*
   PROPERTIES RUN_SERIAL ON)
 
+# The package's test builds it from outside. Here it only gets a compile command, for clang-tidy.
+add_executable(unroll_wholly EXCLUDE_FROM_ALL ../examples/outside_transformation/unroll_wholly.cpp)
+target_link_libraries(unroll_wholly PRIVATE lora-mcts::transforms)
+
 if(LORA_WORKER)
   # These run the built program, and load what it writes into PyTorch.
-  foreach(suite cli/test_commands.py codegen/test_extension.py gpu/test_extension.py)
+  file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+  foreach(suite IN LISTS suites)
     add_test(NAME ${suite} COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${suite}" -v)
     set_tests_properties(${suite} PROPERTIES
       SKIP_RETURN_CODE 77

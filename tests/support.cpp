@@ -18,7 +18,7 @@ PlanTrace plan_of(const Lines& actions, std::string_view mode_name) {
 }
 
 Program program_of(const PlanTrace& plan, const Target& limits) {
-  return apply_all(plan.actions(), reference_program(plan.workload.mode), limits);
+  return plan.program(limits);
 }
 
 Program after(const Lines& actions, std::string_view mode_name) {

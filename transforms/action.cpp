@@ -5,6 +5,7 @@
 #include <boost/algorithm/string.hpp>
 #include <charconv>
 
+#include "ir/fingerprint.hpp"
 #include "ir/verifier.hpp"
 #include "transforms/registry.hpp"
 
@@ -78,10 +79,20 @@ Action Action::parse(std::string_view text) {
 std::string Action::text() const { return call_text(*this, arguments.size()); }
 std::string Action::site() const { return call_text(*this, transformation->site); }
 
-ir::Program Action::apply(ir::Program program, const ir::Target& target) const {
+uint64_t Action::hash(uint64_t seed, size_t count) const {
+  for (size_t index = 1; index < count; ++index) {
+    seed = match(
+        arguments[index], [&](int value) { return ir::mix(seed, static_cast<uint64_t>(value)); },
+        [&](const std::string& name) { return ir::stable_hash(name, seed); });
+  }
+  return seed;
+}
+
+ir::Program Action::apply(const ir::Program& before, const ir::Target& target) const {
+  ir::Program program = before;
   try {
     transformation->apply(arguments, program);
-    ir::verify(program, target);
+    ir::verify(program, target, &before);
   } catch (const Refusal& refusal) {
     refuse("{}: {}", text(), refusal.what());
   }
@@ -99,7 +110,7 @@ Actions candidates(const Transformation& transformation, const ir::Program& prog
 ir::Program apply_all(const Actions& actions, ir::Program program, const ir::Target& target) {
   for (size_t step = 0; step < actions.size(); ++step) {
     try {
-      program = actions[step].apply(std::move(program), target);
+      program = actions[step].apply(program, target);
     } catch (const Refusal& refusal) {
       refuse("step {}, {}", step + 1, refusal.what());
     }

@@ -20,8 +20,14 @@ struct Action {
   /// The text up to the last parameter that says where the action applies.
   std::string site() const;
 
+  /// Every transformation's first parameter names an operation.
+  const std::string& op() const { return std::get<std::string>(arguments.front()); }
+
+  /// `seed`, mixed with the first `count` arguments except the operation's name.
+  uint64_t hash(uint64_t seed, size_t count) const;
+
   /// The rewritten and verified program. A refusal begins with the action's text.
-  ir::Program apply(ir::Program program, const ir::Target& target) const;
+  ir::Program apply(const ir::Program& before, const ir::Target& target) const;
 
   bool operator==(const Action&) const = default;
 };

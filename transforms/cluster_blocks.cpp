@@ -24,6 +24,7 @@ const About ClusterBlocks::about{
     .summary = "Pairs blocks, and multicasts the tiles that they share.",
     .needs = "A kernel with a producer warp, before order_blocks.",
     .appeal = 0.6,
+    .relieves = {Bottleneck::kMemory},
 };
 
 std::vector<ClusterBlocks> ClusterBlocks::candidates(const Program& program) {

@@ -13,6 +13,7 @@ const About DoubleBuffer::about{
     .summary = "Overlaps a loop's copies with its arithmetic, by cp.async.",
     .needs = "A staged loop with copies of at least 4 bytes, and room for `stages` of each tile.",
     .appeal = 0.95,
+    .relieves = {Bottleneck::kOccupancy},
 };
 
 std::vector<DoubleBuffer> DoubleBuffer::candidates(const Program& program) {

@@ -17,6 +17,7 @@ const About FuseProducer::about{
         "A tensor that this kernel loads once and nothing else reads, from a matmul or an addition "
         "that is not lowered.",
     .appeal = 0.7,
+    .relieves = {Bottleneck::kMemory},
 };
 
 std::vector<FuseProducer> FuseProducer::candidates(const Program& program) {

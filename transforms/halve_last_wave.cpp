@@ -47,6 +47,7 @@ const About HalveLastWave::about{
     .summary = "Computes a sparse last wave in tiles of half the width.",
     .needs = "A persistent kernel whose tile is a multiple of 128 wide.",
     .appeal = 0.5,
+    .relieves = {Bottleneck::kFewBlocks, Bottleneck::kTensorPipe},
 };
 
 std::vector<HalveLastWave> HalveLastWave::candidates(const Program& program) {

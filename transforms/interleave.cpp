@@ -32,6 +32,7 @@ const About Interleave::about{
     .summary = "Does the first steps of an iteration's product before its copies are issued.",
     .needs = "A double-buffered loop, and a depth up to the iteration's.",
     .appeal = 0.6,
+    .relieves = {Bottleneck::kOccupancy},
 };
 
 std::vector<Interleave> Interleave::candidates(const Program& program) {

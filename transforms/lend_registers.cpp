@@ -12,6 +12,7 @@ const About LendRegisters::about{
     .summary = "Moves registers from the producer to the consumers.",
     .needs = "A kernel with a producer and two or more groups of four consumer warps.",
     .appeal = 0.7,
+    .relieves = {Bottleneck::kOccupancy},
 };
 
 std::vector<LendRegisters> LendRegisters::candidates(const Program& program) {

@@ -12,6 +12,7 @@ const About LimitRegisters::about{
     .summary = "Leaves enough registers for several blocks on each multiprocessor.",
     .needs = "A kernel whose accumulators still fit.",
     .appeal = 0.35,
+    .relieves = {Bottleneck::kOccupancy},
 };
 
 std::vector<LimitRegisters> LimitRegisters::candidates(const Program& program) {

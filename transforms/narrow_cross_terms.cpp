@@ -13,6 +13,7 @@ const About NarrowCrossTerms::about{
     .summary = "Replaces an f32 product by one in f16, with its cross terms in i8.",
     .needs = "One f32 product of inputs that is not lowered.",
     .appeal = 0.3,
+    .relieves = {Bottleneck::kTensorPipe},
 };
 
 std::vector<NarrowCrossTerms> NarrowCrossTerms::candidates(const Program& program) {

@@ -13,6 +13,7 @@ const About NarrowOperands::about{
     .summary = "Takes a TF32 product in f16, which has the same precision.",
     .needs = "A matmul of f32 operands in TF32 mode that is not lowered.",
     .appeal = 0.6,
+    .relieves = {Bottleneck::kTensorPipe},
 };
 
 std::vector<NarrowOperands> NarrowOperands::candidates(const Program& program) {

@@ -13,6 +13,7 @@ const About NarrowWithTails::about{
     .summary = "Takes TF32 products in f16, and follows the library on a short one.",
     .needs = "A matmul of f32 operands in TF32 mode that is not lowered, with a short product.",
     .appeal = 0.6,
+    .relieves = {Bottleneck::kTensorPipe},
 };
 
 std::vector<NarrowWithTails> NarrowWithTails::candidates(const Program& program) {

@@ -12,6 +12,7 @@ const About OrderBlocks::about{
     .summary = "Orders blocks in groups of rows, for reuse in L2.",
     .needs = "A kernel whose blocks are still in row order.",
     .appeal = 0.7,
+    .relieves = {Bottleneck::kMemory},
 };
 
 std::vector<OrderBlocks> OrderBlocks::candidates(const Program& program) {

@@ -36,6 +36,7 @@ const About Overlap::about{
     .summary = "Runs an operation and all it needs on a second stream; `launch` is first or last.",
     .needs = "A lowered program on one stream, with an operation that is independent of this one.",
     .appeal = 0.3,
+    .relieves = {Bottleneck::kFewBlocks},
 };
 
 std::vector<Overlap> Overlap::candidates(const Program& program) {

@@ -12,6 +12,7 @@ const About PadShared::about{
     .summary = "Pads each row of the shared tiles to avoid bank conflicts.",
     .needs = "Shared tiles that are not swizzled, a multiple of 16 bytes, and room for it.",
     .appeal = 0.8,
+    .relieves = {Bottleneck::kBankConflicts},
 };
 
 std::vector<PadShared> PadShared::candidates(const Program& program) {

@@ -20,6 +20,7 @@ const About PersistBlocks::about{
     .summary = "Keeps one block on each multiprocessor for tile after tile.",
     .needs = "A kernel with a producer warp, after order_blocks.",
     .appeal = 0.85,
+    .relieves = {Bottleneck::kFewBlocks, Bottleneck::kOccupancy},
 };
 
 std::vector<PersistBlocks> PersistBlocks::candidates(const Program& program) {

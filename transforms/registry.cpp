@@ -46,9 +46,11 @@
 
 namespace lora::transforms {
 
-const std::vector<Transformation>& registry() {
+namespace {
+
+std::vector<Transformation>& table() {
   // clang-format off
-  static const std::vector<Transformation> all{
+  static std::vector<Transformation> all{
       erase_type<Reassociate>(),
       erase_type<FuseReduction>(),
       erase_type<FuseEpilogue>(),
@@ -95,6 +97,17 @@ const std::vector<Transformation>& registry() {
   };
   // clang-format on
   return all;
+}
+
+}  // namespace
+
+const std::vector<Transformation>& registry() { return table(); }
+
+void add_transformation(Transformation added, std::string_view before) {
+  std::vector<Transformation>& all = table();
+  require(find_named(all, added.name) == nullptr, "there is already a transformation named {}",
+          added.name);
+  all.insert(all.begin() + (&named(all, before, "transformation") - all.data()), std::move(added));
 }
 
 }  // namespace lora::transforms

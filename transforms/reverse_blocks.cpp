@@ -22,6 +22,7 @@ const About ReverseBlocks::about{
     .summary = "Runs a kernel's blocks from the last rows to the first.",
     .needs = "A kernel with no long sum, whose blocks are still in row order.",
     .appeal = 0.3,
+    .relieves = {Bottleneck::kMemory},
 };
 
 std::vector<ReverseBlocks> ReverseBlocks::candidates(const Program& program) {

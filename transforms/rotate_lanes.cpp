@@ -13,6 +13,7 @@ const About RotateLanes::about{
     .summary = "Has each lane of a repair start at another bank of shared memory.",
     .needs = "A repair's long sum, staged in plain tiles that are 16 or 32 steps deep.",
     .appeal = 0.95,
+    .relieves = {Bottleneck::kBankConflicts},
 };
 
 std::vector<RotateLanes> RotateLanes::candidates(const Program& program) {

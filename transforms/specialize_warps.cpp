@@ -13,6 +13,7 @@ const About SpecializeWarps::about{
     .summary = "Hands a loop's copies to a producer warp and the tensor memory accelerator.",
     .needs = "sm_90a, a staged loop over aligned pieces, and room for `stages` of each tile.",
     .appeal = 0.8,
+    .relieves = {Bottleneck::kOccupancy},
 };
 
 std::vector<SpecializeWarps> SpecializeWarps::candidates(const Program& program) {

@@ -27,6 +27,7 @@ const About Speculate::about{
     .summary = "Guesses a product on tensor cores, and repairs the outputs that are in doubt.",
     .needs = "The output, as one f32 product of inputs, and an interval of 32 or 64 terms.",
     .appeal = 0.8,
+    .relieves = {Bottleneck::kFmaPipe},
 };
 
 std::vector<Speculate> Speculate::candidates(const Program& program) {

@@ -13,6 +13,7 @@ const About SplitPrecision::about{
     .summary = "Replaces an f32 product by three in tf32, bf16 or f16.",
     .needs = "A matmul in f32 that is not lowered.",
     .appeal = 0.6,
+    .relieves = {Bottleneck::kFmaPipe},
 };
 
 std::vector<SplitPrecision> SplitPrecision::candidates(const Program& program) {

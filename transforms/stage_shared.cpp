@@ -13,6 +13,7 @@ const About StageShared::about{
     .summary = "Reads each operand's tile once for the whole block, into shared memory.",
     .needs = "A loop whose product reads tensors, and room for one tile of each.",
     .appeal = 0.92,
+    .relieves = {Bottleneck::kMemory},
 };
 
 std::vector<StageShared> StageShared::candidates(const Program& program) {

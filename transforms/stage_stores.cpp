@@ -12,6 +12,7 @@ const About StageStores::about{
     .summary = "Stores results along rows, by way of shared memory.",
     .needs = "A kernel on tensor cores, and 1,280 bytes of shared memory for each warp.",
     .appeal = 0.7,
+    .relieves = {Bottleneck::kMemory},
 };
 
 std::vector<StageStores> StageStores::candidates(const Program& program) {

@@ -22,6 +22,7 @@ const About StaggerWarps::about{
     .summary = "Has the groups of consumer warps take turns to issue wgmma.",
     .needs = "A kernel with wgmma and two or more groups of four warps.",
     .appeal = 0.7,
+    .relieves = {Bottleneck::kTensorPipe, Bottleneck::kOccupancy},
 };
 
 std::vector<StaggerWarps> StaggerWarps::candidates(const Program& program) {

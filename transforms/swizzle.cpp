@@ -12,6 +12,7 @@ const About Swizzle::about{
     .summary = "Permutes each row of the shared tiles to avoid bank conflicts.",
     .needs = "Shared tiles, not padded, whose rows take 32, 64 or a multiple of 128 bytes.",
     .appeal = 0.7,
+    .relieves = {Bottleneck::kBankConflicts},
 };
 
 std::vector<Swizzle> Swizzle::candidates(const Program& program) {

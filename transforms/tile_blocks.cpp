@@ -44,6 +44,7 @@ const About TileBlocks::about{
     .needs = "An operation that is not lowered.",
     .appeal = 0.4,
     .lowers = true,
+    .relieves = {Bottleneck::kMemory, Bottleneck::kFewBlocks, Bottleneck::kOccupancy},
 };
 
 std::vector<TileBlocks> TileBlocks::candidates(const Program& program) {

@@ -13,6 +13,7 @@ const About TileReduction::about{
     .summary = "Takes several steps of a sum in each iteration.",
     .needs = "A loop that takes one step at a time, straight from tensors.",
     .appeal = 0.97,
+    .relieves = {Bottleneck::kOccupancy},
 };
 
 std::vector<TileReduction> TileReduction::candidates(const Program& program) {

@@ -18,6 +18,7 @@ const About TileSelection::about{
     .summary = "Sets a repair's warps, and each thread's outputs in a pass.",
     .needs = "A repair kernel, and at most 16 slots.",
     .appeal = 0.6,
+    .relieves = {Bottleneck::kOccupancy, Bottleneck::kSharedMemory},
 };
 
 std::vector<TileSelection> TileSelection::candidates(const Program& program) {

@@ -27,6 +27,7 @@ const About TileThreads::about{
     .summary = "Lays a warp's lanes over its tile, each with a run of adjacent columns.",
     .needs = "A kernel without tensor cores, whose instruction would fix the layout.",
     .appeal = 0.97,
+    .relieves = {Bottleneck::kMemory, Bottleneck::kSharedMemory, Bottleneck::kBankConflicts},
 };
 
 std::vector<TileThreads> TileThreads::candidates(const Program& program) {

@@ -12,6 +12,7 @@ const About TileWarps::about{
     .summary = "Gives each warp a part of the block's tile.",
     .needs = "Sizes that divide the block's tile, and at most 128 elements for a thread.",
     .appeal = 0.85,
+    .relieves = {Bottleneck::kSharedMemory, Bottleneck::kOccupancy},
 };
 
 std::vector<TileWarps> TileWarps::candidates(const Program& program) {

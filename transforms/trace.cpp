@@ -1,89 +1,69 @@
 #include "transforms/trace.hpp"
 
-#include <nlohmann/json.hpp>
+#include <fmt/ranges.h>
 
 #include "ir/text_writer.hpp"
+#include "transforms/json.hpp"
 
 namespace lora::transforms {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr std::string_view kFormat = "lora-mcts-trace";
-constexpr int kMaxDepth = 16;
-constexpr size_t kMaxPlans = 16;
-constexpr size_t kMaxSteps = 256;
-// Below this a line has too few values for the guard's statistics. Above it a grid is too tall.
-constexpr int kMinSize = 256;
-constexpr int kMaxSize = 32768;
-
-/// Runs `read`, and puts `place` before the cause of any failure.
-template <class Read>
-auto at_place(const std::string& place, Read read) {
-  try {
-    return read();
-  } catch (const Refusal& refusal) {
-    refuse("{}: {}", place, refusal.what());
-  } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    refuse("{}: {}", place, cause.substr(cause.find("] ") + 2));
-  }
-}
-
-template <class Value>
-Value field(const Json& object, const char* key) {
-  require(object.contains(key), "\"{}\" is missing", key);
-  return at_place(key, [&] { return object.at(key).get<Value>(); });
-}
-
-const Json& list(const Json& object, const char* key, size_t limit) {
-  require(object.contains(key) && object.at(key).is_array(), "\"{}\" must be a list", key);
-  require(object.at(key).size() <= limit, "there are more than {} {}", limit, key);
-  return object.at(key);
-}
-
-int size_field(const Json& sizes, const char* key) {
-  const auto size = field<double>(sizes, key);
-  require(size >= kMinSize && size <= kMaxSize && size == std::floor(size),
-          "sizes are integers from {} to {}, not {}", kMinSize, kMaxSize, size);
-  return static_cast<int>(size);
-}
+constexpr size_t kMaxPlans = 32;
+constexpr size_t kMaxTimedSizes = 64;
 
 PlanTrace::Step parse_step(const Json& json) {
   PlanTrace::Step step{Action::parse(field<std::string>(json, "action"))};
   if (json.contains("speedup")) step.speedup = field<double>(json, "speedup");
+  step.evidence = field_or<std::string>(json, "evidence", "");
   return step;
+}
+
+Speedup parse_speedup(const Json& json) {
+  return {field<double>(json, "value"), field<double>(json, "low"), field<double>(json, "high")};
 }
 
 PlanTrace parse_plan(const Json& json) {
   PlanTrace plan{{named(kModes, field<std::string>(json, "mode"), "mode"),
                   named(kScales, field<std::string>(json, "inputs"), "kind of inputs")},
                  {}};
-  for (const Json& step : list(json, "steps", kMaxSteps)) {
+  for (const Json& step : list(json, "steps", PlanTrace::kMaxSteps)) {
     plan.steps.push_back(
         at_place(fmt::format("step {}", plan.steps.size() + 1), [&] { return parse_step(step); }));
   }
-  if (json.contains("speedup")) {
-    const Json& speedup = json.at("speedup");
-    plan.speedup = {field<double>(speedup, "value"), field<double>(speedup, "low"),
-                    field<double>(speedup, "high")};
+  if (json.contains("speedup")) plan.speedup = parse_speedup(json.at("speedup"));
+  if (!json.contains("by_size")) return plan;
+  for (const Json& each : list(json, "by_size", kMaxTimedSizes)) {
+    const auto size = field<double>(each, "size");
+    plan.by_size.push_back({SizeRange::of(size, size).min,
+                            parse_speedup(field<Json>(each, "speedup")),
+                            field<double>(each, "milliseconds")});
   }
   return plan;
 }
 
 double rounded(double figure) { return std::round(figure * 1e4) / 1e4; }
 
-Json to_json(const PlanTrace& plan) {
+Json speedup_json(const Speedup& speedup) {
+  return {{"value", rounded(speedup.value)},
+          {"low", rounded(speedup.low)},
+          {"high", rounded(speedup.high)}};
+}
+
+Json plan_json(const PlanTrace& plan) {
   Json json{{"mode", plan.workload.mode.name}, {"inputs", plan.workload.scale.name}};
   if (plan.speedup) {
-    json["speedup"] = {{"value", rounded(plan.speedup->value)},
-                       {"low", rounded(plan.speedup->low)},
-                       {"high", rounded(plan.speedup->high)}};
+    json["speedup"] = speedup_json(*plan.speedup);
+  }
+  for (const auto& [size, speedup, milliseconds] : plan.by_size) {
+    json["by_size"].push_back({{"size", size},
+                               {"speedup", speedup_json(speedup)},
+                               {"milliseconds", rounded(milliseconds)}});
   }
   json["steps"] = Json::array();
-  for (const auto& [action, speedup] : plan.steps) {
+  for (const auto& [action, speedup, evidence] : plan.steps) {
     Json& step = json["steps"].emplace_back(Json{{"action", action.text()}});
     if (speedup) step["speedup"] = rounded(*speedup);
+    if (!evidence.empty()) step["evidence"] = evidence;
   }
   return json;
 }
@@ -96,24 +76,42 @@ Actions PlanTrace::actions() const {
   return all;
 }
 
+std::vector<std::string> PlanTrace::texts() const {
+  std::vector<std::string> all;
+  for (const Step& step : steps) all.push_back(step.action.text());
+  return all;
+}
+
+ir::Program PlanTrace::program(const ir::Target& target) const {
+  return apply_all(actions(), reference_program(workload.mode), target);
+}
+
+std::string differences(const std::vector<std::string>& steps, const std::vector<std::string>& base,
+                        size_t most) {
+  std::vector<std::string> found;
+  for (const auto& [sign, ours, theirs] : {std::tuple{"+", &steps, &base}, {"-", &base, &steps}}) {
+    for (const std::string& step : *ours) {
+      if (!contains(*theirs, step)) found.push_back(sign + step);
+    }
+  }
+  if (found.size() > most) {
+    found[most] = fmt::format("and {} more", found.size() - most);
+    found.resize(most + 1);
+  }
+  return fmt::format("{}", fmt::join(found, " "));
+}
+
+const PlanTrace* Trace::first_plan(const Workload& workload) const {
+  const auto found = std::find_if(plans.begin(), plans.end(),
+                                  [&](const PlanTrace& each) { return each.workload == workload; });
+  return found != plans.end() ? &*found : nullptr;
+}
+
 Trace Trace::parse(std::string_view json) {
   require(json.size() <= kMaxBytes, "a trace has at most {} bytes", kMaxBytes);
-  const Json root = at_place("not a trace", [&] {
-    return Json::parse(json, [](int depth, Json::parse_event_t, const Json&) {
-      require(depth <= kMaxDepth, "it is nested more than {} deep", kMaxDepth);
-      return true;
-    });
-  });
-  require(root.contains("format") && root.at("format") == kFormat,
-          R"(not a trace: "format" must be "{}")", kFormat);
-  const auto version = field<double>(root, "version");
-  require(version == kVersion, "the trace has format version {}; this release reads version {}",
-          version, kVersion);
-
-  const auto sizes = field<Json>(root, "sizes");
+  const Json root = parse_header(json, "trace", kVersion);
   Trace trace{&named(ir::kTargets, field<std::string>(root, "target"), "target"),
-              {size_field(sizes, "min"), size_field(sizes, "max")}};
-  require(trace.sizes.min <= trace.sizes.max, "the least size is above the greatest");
+              sizes_field(root)};
   if (root.contains("card")) trace.card = field<std::string>(root, "card");
   if (root.contains("predicted")) trace.predicted = field<bool>(root, "predicted");
   for (const Json& plan : list(root, "plans", kMaxPlans)) {
@@ -124,11 +122,13 @@ Trace Trace::parse(std::string_view json) {
 }
 
 std::string Trace::json() const {
-  Json root{{"format", kFormat},      {"version", kVersion},
-            {"target", target->name}, {"sizes", {{"min", sizes.min}, {"max", sizes.max}}},
-            {"card", card},           {"predicted", predicted},
-            {"plans", Json::array()}};
-  for (const PlanTrace& plan : plans) root["plans"].push_back(to_json(plan));
+  Json root = header_of("trace", kVersion);
+  root.update({{"target", target->name},
+               {"sizes", to_json(sizes)},
+               {"card", card},
+               {"predicted", predicted},
+               {"plans", Json::array()}});
+  for (const PlanTrace& plan : plans) root["plans"].push_back(plan_json(plan));
   return root.dump(2) + '\n';
 }
 
@@ -136,7 +136,7 @@ std::string Trace::text() const {
   const std::string_view basis = predicted ? "predicted" : "measured";
   TextWriter out;
   out.line("Target {}, sizes {} to {}. Speedups over PyTorch eager, {} {} {}.", target->name,
-           sizes.min, sizes.max, basis, predicted ? "for" : "on", card);
+           sizes.min, sizes.max, basis, predicted ? "for" : "on", printable(card));
   if (plans.empty()) out.line("There is no plan but the reference expression in the library.");
   for (const PlanTrace& plan : plans) {
     out.blank();
@@ -144,13 +144,15 @@ std::string Trace::text() const {
              plan.speedup ? fmt::format(": {:.2f}x {}", plan.speedup->value, basis) : "");
     out.line("  {:>8} {:>8}  step", "speedup", "gain");
     double before = 1;
-    for (const auto& [action, speedup] : plan.steps) {
-      if (!speedup) {
+    for (const auto& [action, speedup, evidence] : plan.steps) {
+      if (speedup) {
+        out.line("  {:7.2f}x {:+7.0f}%  {}", *speedup, 100 * (*speedup / before - 1),
+                 action.text());
+      } else {
         out.line("  {:>8} {:>8}  {}", "-", "-", action.text());
-        continue;
       }
-      out.line("  {:7.2f}x {:+7.0f}%  {}", *speedup, 100 * (*speedup / before - 1), action.text());
-      before = *speedup;
+      if (!evidence.empty()) out.line("{:23}before: {}", "", printable(evidence));
+      before = speedup.value_or(before);
     }
   }
   return out.text();

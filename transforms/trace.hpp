@@ -14,19 +14,36 @@ struct Speedup {
   double value = 1, low = 1, high = 1;
 };
 
+struct SizeTiming {
+  int size = 0;
+  Speedup speedup;
+  double milliseconds = 0;
+};
+
 /// The actions that lead from the reference expression to one plan.
 struct PlanTrace {
   struct Step {
     Action action;
     std::optional<double> speedup{};  ///< Of the program so far, with the rest lowered plainly.
+    std::string evidence{};  ///< The profile, before the step, of the kernel that it changes.
   };
+
+  static constexpr size_t kMaxSteps = 256;
 
   Workload workload;
   std::vector<Step> steps;
   std::optional<Speedup> speedup{};
+  std::vector<SizeTiming> by_size{};
 
   Actions actions() const;
+  std::vector<std::string> texts() const;
+  ir::Program program(const ir::Target& target) const;
 };
+
+/// The first `most` steps that only one of two plans has: + before those of `steps`, - before those
+/// of `base`.
+std::string differences(const std::vector<std::string>& steps, const std::vector<std::string>& base,
+                        size_t most);
 
 /// All that determines a generated file. The figures are for the reader and do not affect it.
 struct Trace {
@@ -38,6 +55,9 @@ struct Trace {
   std::vector<PlanTrace> plans{};  ///< In the order in which a call tries them.
   std::string card{};
   bool predicted = false;  ///< Whether the figures come from the cost model.
+
+  /// The one that calls of the workload try first. Null if none was made for it.
+  const PlanTrace* first_plan(const Workload& workload) const;
 
   /// Refuses a malformed or newer trace, and names the place.
   static Trace parse(std::string_view json);

@@ -22,6 +22,7 @@
 
 #include "ir/program.hpp"
 #include "ir/support.hpp"
+#include "transforms/bottleneck.hpp"
 
 namespace lora::transforms {
 
@@ -33,6 +34,7 @@ struct About {
   std::string_view needs;
   double appeal = 0.5;  ///< The search's prior that applying it at a site beats not doing so.
   bool lowers = false;  ///< Whether it settles how an operation runs.
+  std::vector<Bottleneck> relieves{};
 };
 
 using Argument = std::variant<int, std::string>;

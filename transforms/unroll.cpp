@@ -19,6 +19,7 @@ const About Unroll::about{
     .summary = "Unrolls a loop.",
     .needs = "A serial loop that is not yet unrolled, and a factor from 2 to 16.",
     .appeal = 0.25,
+    .relieves = {Bottleneck::kOccupancy, Bottleneck::kSharedMemory},
 };
 
 std::vector<Unroll> Unroll::candidates(const Program& program) {

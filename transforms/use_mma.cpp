@@ -15,6 +15,7 @@ const About UseMma::about{
         "A staged product in tf32, f16, bf16 or i8, and warp tiles that are multiples of the "
         "instruction's.",
     .appeal = 0.98,
+    .relieves = {Bottleneck::kFmaPipe},
 };
 
 std::vector<UseMma> UseMma::candidates(const Program& program) {

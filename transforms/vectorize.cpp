@@ -14,6 +14,7 @@ const About Vectorize::about{
     .summary = "Widens loads, stores and copies.",
     .needs = "4, 8 or 16 bytes, and a copy or a thread with adjacent elements.",
     .appeal = 0.98,
+    .relieves = {Bottleneck::kMemory, Bottleneck::kSharedMemory},
 };
 
 std::vector<Vectorize> Vectorize::candidates(const Program& program) {

@@ -1,5 +1,9 @@
 #include "transforms/workload.hpp"
 
+#include <fmt/ranges.h>
+
+#include "ir/support.hpp"
+
 namespace lora::transforms {
 
 using namespace ir;
@@ -12,6 +16,27 @@ std::vector<Workload> all_workloads() {
     for (const Scale& scale : kScales) all.push_back({mode, scale});
   }
   return all;
+}
+
+Workload workload_named(std::string_view name) {
+  std::vector<std::string> known;
+  for (const Workload& workload : all_workloads()) {
+    if (workload.name() == name) return workload;
+    known.push_back(workload.name());
+  }
+  refuse("a workload is one of {}; not '{}'", fmt::join(known, ", "), name);
+}
+
+SizeRange SizeRange::of(double least, double greatest) {
+  // Below this a line has too few values for the guard's statistics. Above it a grid is too tall.
+  constexpr int kMinSize = 256;
+  constexpr int kMaxSize = 32768;
+  for (const double size : {least, greatest}) {
+    require(size >= kMinSize && size <= kMaxSize && size == std::floor(size),
+            "sizes are integers from {} to {}, not {}", kMinSize, kMaxSize, size);
+  }
+  require(least <= greatest, "the least size is above the greatest");
+  return {static_cast<int>(least), static_cast<int>(greatest)};
 }
 
 Program reference_program(const Mode& mode) {

@@ -40,9 +40,16 @@ struct Workload {
 
 std::vector<Workload> all_workloads();
 
+/// Refuses a name that is no workload's.
+Workload workload_named(std::string_view name);
+
 struct SizeRange {
   int min = 3584;
   int max = 4608;
+
+  /// Refuses sizes that no plan can be made for.
+  static SizeRange of(double least, double greatest);
+  bool operator==(const SizeRange&) const = default;
 };
 
 /// The root of every search: `W @ X + A @ (B' @ X)`, operation by operation as PyTorch runs it.

@@ -1,15 +1,16 @@
 // The worker: checks and times compiled cores on the GPU. It is a process of its own because a
 // candidate may crash, hang or poison the CUDA context.
 #include <c10/cuda/CUDACachingAllocator.h>
-#include <dlfcn.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <iostream>
 #include <list>
 #include <random>
+#include <thread>
 
-#include "codegen/runtime/dispatcher.hpp"
-#include "evaluator/protocol.hpp"
+#include "evaluator/worker/file.hpp"
+#include "evaluator/worker/saved_inputs.hpp"
 #include "evaluator/worker/stress.hpp"
 
 namespace lora::worker {
@@ -19,75 +20,6 @@ namespace {
 constexpr double kTimedGain = 1.3;
 /// A candidate this many times slower than eager is not worth more of the GPU's time.
 constexpr double kHopeless = 3;
-
-/// Ends a worker that hangs after its parent has died.
-constexpr unsigned kWatchdogSeconds = 300;
-
-at::Tensor run_unchecked(const runtime::Operator& op, const Inputs& inputs) {
-  const runtime::Call call(op, inputs.list());
-  runtime::Inspection inspection(op, call);
-  at::Tensor output;
-  runtime::Attempt(op.plans.at(0), call, inspection).run(output);
-  return output;
-}
-
-/// Compiled cores, behind the same dispatcher that a generated file has.
-class File {
- public:
-  explicit File(const std::vector<std::string>& cores) : dispatcher_(load(cores)) {}
-
-  Forward forward(bool bypass) {
-    return [this, bypass](const Inputs& inputs) {
-      const runtime::Operator& op = dispatcher_.op();
-      if (bypass) return run_unchecked(op, inputs);
-      last_ = dispatcher_(inputs.list());
-      outputs_ = static_cast<double>(last_.output.numel());
-      return std::exchange(last_.output, {});
-    };
-  }
-
-  /// Why the last call ran no plan.
-  std::string objection() const { return last_.objection != nullptr ? last_.objection : ""; }
-
-  protocol::Route route() const {
-    const runtime::Plan* plan = last_.plan;
-    std::string text = plan == nullptr    ? "the reference"
-                       : plan->speculates ? "speculation"
-                       : plan->guarded    ? "free rounding"
-                                          : "an exact plan";
-    if (last_.guard_objection != nullptr && (plan == nullptr || !plan->guarded))
-      text += c10::str(", as ", last_.guard_objection);
-    return {text, static_cast<double>(last_.audit.selected) / outputs_,
-            1.0 * last_.audit.worst / runtime::Tally::kUnit};
-  }
-
- private:
-  struct Unload {
-    void operator()(void* library) const {
-      cudaDeviceSynchronize();
-      dlclose(library);
-    }
-  };
-
-  runtime::Operator load(const std::vector<std::string>& cores) {
-    runtime::Operator whole;
-    for (const std::string& path : cores) {
-      void* library = libraries_.emplace_back(dlopen(path.c_str(), RTLD_NOW)).get();
-      void* entry = library != nullptr ? dlsym(library, "lora_describe") : nullptr;
-      TORCH_CHECK(entry != nullptr, dlerror());
-      runtime::Operator op;
-      reinterpret_cast<void (*)(runtime::Operator&)>(entry)(op);
-      op.plans.insert(op.plans.begin(), whole.plans.begin(), whole.plans.end());
-      whole = std::move(op);
-    }
-    return whole;
-  }
-
-  std::vector<std::unique_ptr<void, Unload>> libraries_;
-  runtime::Dispatcher dispatcher_;
-  runtime::Dispatcher::Outcome last_{{}, nullptr, nullptr};
-  double outputs_ = 1;
-};
 
 struct Fault {
   std::string text;
@@ -113,17 +45,31 @@ void check_thoroughly(const Forward& forward, const std::vector<int>& sizes, boo
   }
 }
 
+Inputs timed_inputs(const protocol::Request& request, int size) {
+  if (request.inputs.empty())
+    return request.scaled ? fan_in_scaled(size, kTimedGain) : unit_variance(size);
+  // A worker serves one search. They are copied, since a bad candidate may change them.
+  static const Inputs saved = read_inputs(request.inputs, at::kCUDA);
+  return {saved.w.clone(), saved.x.clone(), saved.a.clone(), saved.b.clone()};
+}
+
+void launch_each(const protocol::Request& request) {
+  const Inputs inputs = timed_inputs(request, request.sizes.at(0));
+  for (size_t index = 0; index < request.files.size(); ++index)
+    File(request, index).forward(true)(inputs);
+}
+
 std::vector<protocol::Timing> check_and_time(const protocol::Request& request) {
   std::list<File> files;
   std::vector<Forward> forwards{eager};
-  for (const std::vector<std::string>& cores : request.files) {
-    forwards.push_back(files.emplace_back(cores).forward(request.bypass));
+  for (size_t index = 0; index < request.files.size(); ++index) {
+    forwards.push_back(files.emplace_back(request, index).forward(request.bypass));
   }
   if (request.thorough) check_thoroughly(forwards.at(1), request.sizes, request.scaled);
 
   std::vector<protocol::Timing> timings;
   for (const int size : request.sizes) {
-    const Inputs inputs = request.scaled ? fan_in_scaled(size, kTimedGain) : unit_variance(size);
+    const Inputs inputs = timed_inputs(request, size);
     for (const Forward& forward : forwards) forward(inputs);
     if (!request.bypass) check(forwards.at(1), inputs, "the timed", false);
     auto& times =
@@ -146,8 +92,14 @@ std::vector<protocol::Timing> check_and_time(const protocol::Request& request) {
 protocol::Reply answer(const protocol::Request& request) {
   try {
     at::globalContext().setAllowTF32CuBLAS(request.tf32);
-    if (request.family >= 0) {
-      File file(request.files.at(0));
+    if (request.job == protocol::Job::kInspect)
+      return {.inputs = describe(read_inputs(request.inputs, at::kCPU))};
+    if (request.job == protocol::Job::kLaunch) {
+      launch_each(request);
+      return {};
+    }
+    if (request.job == protocol::Job::kStress) {
+      File file(request, 0);
       return {.trials = stress(request, file.forward(false), [&] { return file.route(); })};
     }
     protocol::Reply reply{check_and_time(request)};
@@ -162,13 +114,21 @@ protocol::Reply answer(const protocol::Request& request) {
 }
 
 protocol::Card open_card() {
-  if (!at::cuda::is_available()) return {};
+  if (!at::cuda::is_available()) return {.name = "", .tf32 = runtime::in_tf32_mode()};
   at::empty({1}, at::kCUDA);
   at::Generator generator = at::cuda::detail::getDefaultCUDAGenerator();
   generator.set_current_seed(std::random_device()());
   const cudaDeviceProp& device = *at::cuda::getCurrentDeviceProperties();
   return {device.name, device.major * 10 + device.minor,
-          static_cast<int>(device.sharedMemPerBlockOptin)};
+          static_cast<int>(device.sharedMemPerBlockOptin), runtime::in_tf32_mode()};
+}
+
+/// The main thread may be waiting for a kernel that never ends.
+void end_with_parent() {
+  pollfd channel{STDIN_FILENO, 0, 0};
+  while (poll(&channel, 1, -1) < 0) {
+  }
+  std::_Exit(0);
 }
 
 }  // namespace
@@ -176,13 +136,12 @@ protocol::Card open_card() {
 
 int main() try {
   using namespace lora;
+  std::thread(worker::end_with_parent).detach();
   std::cout << protocol::line(worker::open_card()) << std::endl;
   for (std::string line; std::getline(std::cin, line);) {
-    alarm(worker::kWatchdogSeconds);
     const protocol::Reply reply = worker::answer(nlohmann::json::parse(line));
     std::cout << protocol::line(reply) << std::endl;
     if (!reply.error.empty()) std::_Exit(1);
-    alarm(0);
   }
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';

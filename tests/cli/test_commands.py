@@ -15,8 +15,9 @@ class Commands(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def attempt(self, *words):
-        return lora_mcts(*words, cwd=self.folder, env={**os.environ, "CUDA_VISIBLE_DEVICES": ""})
+    def attempt(self, *words, **more):
+        env = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "XDG_DATA_HOME": str(self.folder)}
+        return lora_mcts(*words, cwd=self.folder, env={**env, **more})
 
     def output_of(self, *words):
         result = self.attempt(*words)
@@ -41,6 +42,23 @@ class Commands(unittest.TestCase):
         self.assertIn("no time", self.output_of("search", "--budget", "0"))
         self.assertIn("PYBIND11_MODULE", (self.folder / "optimized_lora.cu").read_text())
 
+    def test_the_tf32_override_puts_that_mode_first(self):
+        words = ["search", "--strategy", "random", "--candidates", 1, "--python", "false"]
+        printed = self.attempt(*words, TORCH_ALLOW_TF32_CUBLAS_OVERRIDE="1").stdout
+        self.assertRegex(printed, r"(?s)that mode comes first.*tf32_scaled +1 .*fp32_scaled +0 ")
+
+    def test_an_edited_trace_replays_the_same(self):
+        text = json.dumps(json.loads(SAMPLE_TRACE.read_text()), indent="\t", sort_keys=True)
+        (self.folder / "edited.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
+        for trace in (SAMPLE_TRACE, "edited.json"):
+            self.output_of("replay", trace, "--out", f"{Path(trace).name}.cu")
+        self.assertEqual(len({each.read_bytes() for each in self.folder.glob("*.cu")}), 1)
+
+    def test_compare_prints_every_strategy(self):
+        landscape = SAMPLE_TRACE.parents[1] / "benchmarks" / "speculation.jsonl"
+        printed = self.output_of("compare", landscape, "--seeds", 2)
+        self.assertRegex(printed, "(?s)random.*beam.*evolution.*mcts.*no profiler.*correlation")
+
     def test_replay_shows_the_ir(self):
         self.assertIn("copy.async", self.output_of("replay", SAMPLE_TRACE, "--show-ir"))
 
@@ -54,7 +72,16 @@ class Commands(unittest.TestCase):
             (["serch"], "no command named serch"),
             (["search", "--budget", "7"], "a number with a unit"),
             (["search", "--target", "sm_70"], "--target is one of sm_80"),
-            (["search", "--workload", "fp64"], "--workload is one of fp32_scaled"),
+            (["search", "--workload", "fp64"], "a workload is one of fp32_scaled"),
+            (["search", "--strategy", "best"], "--strategy is one of mcts, random"),
+            (["search", "--reward", "x"], "--reward is one of speedup"),
+            (["search", "--sizes", "3584-4608"], "sizes read like 3584..4608"),
+            (["search", "--sizes", "16..64"], "sizes are integers from 256"),
+            (["search", "--devices", "0;1"], "--devices is a list of numbers"),
+            (["search", "--devices", "0", "--launcher", "srun"], "so --devices cannot"),
+            (["search", "--resume"], "no search to resume"),
+            (["report", "nowhere"], "nowhere is not a run folder"),
+            (["compare", SAMPLE_TRACE], "not a space file"),
             (["search", "--out", "missing/file.cu"], "cannot write missing/file.cu"),
             (["search", "7m"], "'7m' is not expected"),
             (["trace", "nowhere"], "cannot read nowhere"),
@@ -63,7 +90,7 @@ class Commands(unittest.TestCase):
             (["stress", SAMPLE_TRACE, "--draws", "0"], "--draws is from 1 to 1000"),
             (["trace"], "an argument is missing"),
             (["replay", SAMPLE_TRACE], "needs --out"),
-            (["replay", __file__, "--show-ir"], "not a trace"),
+            (["replay", __file__, "--show-ir"], "not a trace file"),
         ]:
             with self.subTest(words):
                 result = self.attempt(*words)

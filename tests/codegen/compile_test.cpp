@@ -54,6 +54,20 @@ TEST(Compiler, BuildsTensorCoreKernelsForACardWithout) {
   EXPECT_EQ(complaint(emit_core(assemble(sample_trace())), "75"), "");
 }
 
+TEST(Compiler, ReportsTheSpillsOfEachKernel) {
+  const transforms::Trace trace{
+      &target(),
+      {},
+      {plan_of({"tile_blocks(op=WX, rows=128, cols=128)", "limit_registers(kernel=WX, blocks=3)",
+                "tile_blocks(op=Bt, rows=16, cols=32)", "call_library(op=BtX)",
+                "call_library(op=ABtX)", "call_library(op=Y)"})}};
+  EXPECT_THAT(
+      Compiler({LORA_NVCC, "86"})
+          .compile(emit_core(assemble(trace)), Deadline::after(Seconds(600)))
+          .spills,
+      ::testing::ElementsAre(::testing::Pair("Bt", 0), ::testing::Pair("WX", ::testing::Gt(0))));
+}
+
 TEST(Compiler, ReportsTheFirstError) {
   EXPECT_THAT(complaint("int x = undeclared;", "86"),
               ::testing::ContainsRegex("does not compile: .*undeclared"));

@@ -9,7 +9,7 @@ from harness import load_sample
 
 class Extension(unittest.TestCase):
     def test_builds_for_old_and_new_cards_and_checks_its_arguments(self):
-        os.environ["TORCH_CUDA_ARCH_LIST"] = "7.5;8.6;9.0"
+        os.environ["TORCH_CUDA_ARCH_LIST"] = os.environ.get("LORA_ARCHITECTURES", "7.5;8.6;9.0")
         forward = load_sample()
         w, a = torch.zeros(8, 8), torch.zeros(8, 16)
         with self.assertRaisesRegex(RuntimeError, "W must have dtype float32, not Double"):

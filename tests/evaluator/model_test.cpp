@@ -1,4 +1,4 @@
-#include "evaluator/cost_model.hpp"
+#include "evaluator/learned_model.hpp"
 #include "evaluator/statistics.hpp"
 #include "tests/support.hpp"
 
@@ -32,6 +32,29 @@ TEST(CostModel, ForeseesTheSelfCheck) {
   steps.emplace_back("promote(kernel=WX, loop=k, every=8)");
   EXPECT_FALSE(predict(plan_of(steps)).rejection);
   EXPECT_TRUE(predict(plan_of({"narrow_operands(op=BtX)"}, "tf32")).rejection);
+}
+
+TEST(CostModel, TakesTheCompilersSpillsIntoAccount) {
+  const CostModel model(target("sm_90"), {});
+  const ir::Program program = program_of(sample_trace().plans.front());
+  EXPECT_LT(model.forecast(program, mode("fp32"), {{"Y", 3000}}).speedup, 0.5 * model.forecast(program, mode("fp32")).speedup);
+}
+
+TEST(LearnedModel, GrowsSureOfWhatItHasSeenButNotOfAnotherRunsLevel) {
+  const Sketch sketch{2, {{1, 1}, {20, 0.1}}};
+  LearnedModel model;
+  EXPECT_EQ(model.speedup(sketch), 2);
+  model.learn(sketch, 3, {7, 0.05});
+  EXPECT_GT(model.believe(sketch).deviation, 0.2);
+  model.learn(sketch, 2.5, {});
+  EXPECT_NEAR(model.speedup(sketch), 2.5, 0.01);
+  EXPECT_LT(model.believe(sketch).deviation, 0.01);
+  EXPECT_NEAR(model.believe(sketch).improvement_over(2), std::log(1.25), 0.01);
+}
+
+TEST(RankCorrelation, SeesOnlyTheOrder) {
+  EXPECT_DOUBLE_EQ(rank_correlation({1, 2, 3, 4}, {-9, 0, 1, 1e6}), 1);
+  EXPECT_NEAR(rank_correlation({1, 2, 3, 4}, {5, 5, 2, 1}), -0.9487, 1e-4);
 }
 
 TEST(PairedSpeedup, IsAGeometricMeanThatIgnoresAStall) {

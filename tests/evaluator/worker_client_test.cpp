@@ -10,14 +10,14 @@ using namespace evaluator;
 /// A worker whose behaviour is chosen by the name of the library that it is given.
 constexpr const char* kMockWorker = R"(
   echo 'a library prints something'
-  echo '{"name": "mock", "capability": 86, "shared_bytes": 101376}'
+  echo '{"name": "mock", "capability": 86, "shared_bytes": 101376, "tf32": false}'
   while read -r request; do
     case $request in
       *segfault*) kill -SEGV $$ ;;
       *hang*) sleep 100 ;;
-      *illegal*) echo '{"timings": [], "fault": "", "error": "illegal address", "trials": []}' ;;
-      *wrong*) echo '{"timings": [], "fault": "it changes its inputs", "error": "", "trials": []}' ;;
-      *) echo '{"timings": [{"objection": "", "milliseconds": [[2], [1]]}], "fault": "", "error": "", "trials": []}' ;;
+      *illegal*) echo '{"timings": [], "fault": "", "error": "illegal address", "trials": [], "inputs": {"size": 0, "output_rms": 0}}' ;;
+      *wrong*) echo '{"timings": [], "fault": "it changes its inputs", "error": "", "trials": [], "inputs": {"size": 0, "output_rms": 0}}' ;;
+      *) echo '{"timings": [{"objection": "", "milliseconds": [[2], [1]]}], "fault": "", "error": "", "trials": [], "inputs": {"size": 0, "output_rms": 0}}' ;;
     esac
   done)";
 

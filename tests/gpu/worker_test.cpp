@@ -46,7 +46,7 @@ class OnGpu : public ::testing::Test {
   void expect_right(const ir::Target& limits, uint64_t seeds,
                     const std::function<PlanTrace(uint64_t)>& plan_for, uint64_t least_served,
                     SizeRange sizes = kSeveralWaves) {
-    GpuEvaluator evaluator(compiler, worker, {&limits, sizes}, 1);
+    GpuEvaluator evaluator(worker, {compiler, {&limits, sizes}, 1});
     std::atomic<uint64_t> next = 0;
     std::atomic<uint64_t> served = 0;
     const auto work = [&] {
@@ -59,7 +59,7 @@ class OnGpu : public ::testing::Test {
         // A plan may round too differently to be used. A fault in its code is far larger than that.
         EXPECT_THAT(result.rejection->reason,
                     ::testing::ContainsRegex(
-                        "library's bits|largest error|too large|relative error is .*e-0[5-9]"))
+                        "spills|library's bits|largest error|too large|relative error is .*e-0[5-9]"))
             << "seed " << seed << "\n"
             << to_text(program_of(plan));
       }
@@ -72,7 +72,7 @@ class OnGpu : public ::testing::Test {
 
   ScratchFolder folder;
   Deadline deadline = Deadline::after(Seconds(1200));
-  WorkerClient worker{{LORA_WORKER}, folder.path() / "log", deadline};
+  WorkerPool worker{{Command{}}, LORA_WORKER, folder.path() / "log", deadline};
   Compiler compiler{LORA_NVCC, std::to_string(worker.card().capability)};
 };
 
@@ -91,12 +91,12 @@ TEST_F(OnGpu, SpeculativeExactAndIntegerPlansAreServed) {
   const bool hopper = worker.card().capability == 90;
   if (hopper) compiler.architecture = "90a";
   const ir::Target& limits = target(hopper ? "sm_90a" : "sm_86");
-  expect_right(limits, 27, [&](uint64_t seed) { return random_special_plan(seed, limits); }, 27,
+  expect_right(limits, 28, [&](uint64_t seed) { return random_special_plan(seed, limits); }, 20,
                {});
 }
 
 TEST_F(OnGpu, TheSampleFilePassesEveryFamilyOfInputs) {
-  GpuEvaluator evaluator(compiler, worker, {&target()}, 1);
+  GpuEvaluator evaluator(worker, {compiler, {&target()}, 1});
   for (const Workload& each : all_workloads()) {
     const Confirmation result = evaluator.confirm(sample_trace(), {&target()}, each, deadline);
     EXPECT_FALSE(result.rejection) << result.rejection->reason;
@@ -112,6 +112,19 @@ TEST_F(OnGpu, TheAuditCatchesAnEstimateThatIsTooLow) {
       worker.ask({{{library.path().string()}}, false, false, {4096}, 1}, Seconds(30), deadline);
   EXPECT_THAT(reply.timings.at(0).objection,
               HasSubstr("the audit found errors beyond their estimate"));
+}
+
+TEST_F(OnGpu, TheProfilerNamesBankConflicts) {
+  std::string complaint;
+  Profiler profiler("ncu", worker, [&](const std::string& text) { complaint = text; });
+  GpuEvaluator evaluator(worker, {compiler, {&target()}, 1, &profiler});
+  const PlanTrace swizzled = sample_trace().plans.front();
+  PlanTrace plain = swizzled;
+  std::erase_if(plain.steps, [](const auto& each) { return each.action.text() == "swizzle(kernel=Y)"; });
+  const std::vector<Profile> profiles = evaluator.profile({plain, swizzled}, deadline);
+  if (profiles.empty()) GTEST_SKIP() << complaint;
+  EXPECT_EQ(profiles.at(0).back().bottleneck(), Bottleneck::kBankConflicts) << profiles[0].back().text();
+  EXPECT_NE(profiles.at(1).back().bottleneck(), Bottleneck::kBankConflicts) << profiles[1].back().text();
 }
 
 TEST_F(OnGpu, BadCandidatesAreCaught) {

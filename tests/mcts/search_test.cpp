@@ -25,7 +25,7 @@ class Searching : public ::testing::Test {
  protected:
   void search(Evaluator& evaluator, int jobs, int candidates) {
     Search running(
-        {{{empty.target, {mode("fp32"), kFanInScaled}}}, empty.target, {}, 1, jobs, 8, candidates},
+        {{{{empty.target, {mode("fp32"), kFanInScaled}}}}, empty.target, {}, 1, jobs, 8, candidates},
         evaluator, ladder, deadline);
     while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
     running.stop();
@@ -59,7 +59,7 @@ TEST_F(Searching, SpeculatesOnUnitVarianceAndKeepsAPlanForEachRung) {
   Ladder rungs(hopper);
   CostModel model(*hopper.target, {});
   Search running(
-      {{{hopper.target, {mode("fp32"), kUnitVariance}}}, hopper.target, {}, 1, 1, 16, 30}, model,
+      {{{{hopper.target, {mode("fp32"), kUnitVariance}}}}, hopper.target, {}, 1, 1, 16, 30}, model,
       rungs, deadline);
   while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
   running.stop();
@@ -76,11 +76,27 @@ TEST_F(Searching, RecordsFailuresAndGoesOn) {
       .Times(20)
       .WillRepeatedly(Return(Measurement{0, Rejection{Rejection::Kind::kCrash, "bad \xff byte"}}));
   const ScratchFolder folder;
-  MeasurementLog log(mock, folder.path() / "log", false);
+  MeasurementLog log(mock, folder.path() / "log", {{.target = empty.target}});
   search(log, 4, 20);
   EXPECT_FALSE(ladder.promote(log, deadline));
   EXPECT_EQ(log.totals().rejections.at("crashes"), 20);
   EXPECT_THAT(read_file(folder.path() / "log"), HasSubstr(R"("kind":"crashes","reason":"bad )"));
+}
+
+TEST_F(Searching, OpensWithTheBestOfAnotherCardButNeverTakesItsFigure) {
+  const CostModel model(*empty.target, {});
+ const Space space{empty.target, {mode("fp32"), kFanInScaled}};
+  Sketchbook sketches(model);
+ const PlanTrace known = Front(Walk(space), {Method::Kind::kRandom}, 1, sketches).propose().value().plan();
+  EXPECT_CALL(mock, measure).WillOnce([&](const PlanTrace& plan, Checks /*checks*/, const Deadline& /*deadline*/) {
+    EXPECT_EQ(plan.texts(), known.texts());
+    return Measurement{1.5};
+  });
+  Search running({.subjects = {{space}}, .card = empty.target, .rehearsals = 1, .max_candidates = 1,
+                  .knowledge = {{{false, "another card", &target()}, {{known, {9}}}}}}, mock, ladder, deadline);
+  while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
+  running.stop();
+  EXPECT_EQ(running.standings().at(0).best, 1.5);
 }
 
 TEST_F(Searching, PassesOnAnErrorOfItsThreads) {

@@ -1,3 +1,4 @@
+#include "ir/fingerprint.hpp"
 #include "ir/printer.hpp"
 #include "tests/support.hpp"
 #include "transforms/registry.hpp"

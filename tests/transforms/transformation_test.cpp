@@ -2,6 +2,7 @@
 // is cases/NAME.ir, which LORA_UPDATE_GOLDEN=1 rewrites.
 #include <nlohmann/json.hpp>
 
+#include "ir/fingerprint.hpp"
 #include "ir/printer.hpp"
 #include "tests/support.hpp"
 #include "transforms/registry.hpp"
@@ -33,6 +34,8 @@ TEST_P(Rewrite, GivesTheExpectedIr) {
   EXPECT_EQ(text, evaluator::read_file(path("ir")));
   EXPECT_EQ(action.transformation->name, GetParam());
   EXPECT_NE(canonical_hash(before), canonical_hash(rewritten));
+  const ir::Fingerprint known(before);
+  EXPECT_EQ(ir::Fingerprint(rewritten, before, &known).whole, canonical_hash(rewritten));
   EXPECT_FALSE(candidates(*action.transformation, before).empty());
 }
 

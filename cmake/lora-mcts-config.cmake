@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Boost 1.74)
+find_dependency(fmt 8)
+find_dependency(nlohmann_json 3.10)
+include("${CMAKE_CURRENT_LIST_DIR}/targets.cmake")

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+
+#include "evaluator/learned_model.hpp"
+#include "mcts/rung.hpp"
+#include "mcts/tree.hpp"
+
+namespace lora::mcts {
+
+/// The most promising leaves that are not measured yet. A leaf is worth the gain that the model
+/// expects of it over the best plan that can serve the same calls.
+class Frontier {
+ public:
+  struct Entry {
+    Options path;  ///< From the root. The walk itself would hold a program for each step.
+    const evaluator::Sketch* sketch;
+    Rung rung;
+    uint64_t topic;
+    double favour;  ///< Its worth is multiplied by this.
+    double worth = 0;
+  };
+
+  void add(const Walk& walk, const evaluator::Sketch& sketch, uint64_t topic, double favour = 1);
+  void note(Rung rung, double speedup);
+
+  /// The best speedup that is known on this rung or a later one.
+  double bar(Rung rung) const;
+
+  /// Values every leaf afresh, and forgets the least promising. Null if there is none.
+  const Entry* rank(const evaluator::LearnedModel& model, const Tree& tree);
+  void drop_best() { entries_.erase(entries_.begin()); }
+
+ private:
+  std::vector<Entry> entries_;
+  std::map<Rung, double> best_;
+};
+
+}  // namespace lora::mcts
