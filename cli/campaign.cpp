@@ -48,10 +48,21 @@ Campaign::Outcome Campaign::run(const mcts::Search::Settings& settings,
   Trace trace = ladder_.trace();
   std::future<void> publishing = std::async(std::launch::async, [&] { publish(ladder_.trace()); });
   const bool sound = measure_afresh(trace);
-  if (sound && !interrupted) mcts::measure_steps(trace, parts_.evaluator, settings.jobs, deadline_);
+  if (sound) explain(trace, settings.jobs, interrupted);
   publishing.get();
   if (!sound) parts_.publisher.replace_output(trace = empty_);
   return {trace, search.standings(), searched, broken_ || !sound};
+}
+
+void Campaign::explain(Trace& trace, int jobs, const std::atomic<bool>& interrupted) const {
+  std::stop_source stop;
+  std::future<void> work = std::async(std::launch::async, [&] {
+    mcts::measure_steps(trace, parts_.evaluator, jobs, {deadline_.time, stop.get_token()});
+  });
+  do {
+    if (interrupted) stop.request_stop();
+  } while (work.wait_for(kTick) != std::future_status::ready);
+  work.get();
 }
 
 void Campaign::supervise(const mcts::Search& search) {

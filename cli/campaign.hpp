@@ -36,6 +36,7 @@ class Campaign {
   Outcome run(const mcts::Search::Settings& settings, const std::atomic<bool>& interrupted);
 
  private:
+  void explain(transforms::Trace& trace, int jobs, const std::atomic<bool>& interrupted) const;
   void supervise(const mcts::Search& search);
   evaluator::TimePoint search_end() const;
   void publish(const transforms::Trace& trace);

@@ -35,6 +35,10 @@ const Loop* persistent_loop(const Kernel& kernel) {
   return outermost.binding == Loop::Binding::kPersistent ? &outermost : nullptr;
 }
 
+bool is_ahead(const Program& program, const Op& op) {
+  return &op == &program.ops.front() && starts_ahead(program);
+}
+
 void add_inputs(const Gain& gain, std::set<std::string>& inputs) {
   inputs.insert(gain.times.begin(), gain.times.end());
   inputs.insert(gain.over.begin(), gain.over.end());
@@ -76,6 +80,7 @@ std::vector<Parameter> parameters(const Program& program, const Op& op) {
   for (const std::string& input : orders_used(program, kernel))
     all.push_back({"const Order", order_variable(input)});
   add_guard_parameters(program, kernel, all);
+  if (is_ahead(program, op)) all.push_back({"const Veto", "veto", "watch->veto()"});
   if (persistent_loop(kernel) != nullptr) all.push_back({"int", kMultiprocessors});
   for (const std::string& size : program.sizes()) all.push_back({"int", size});
   return all;
@@ -111,6 +116,7 @@ void emit_kernel(CudaWriter& out, const Program& program, const Op& op) {
     out.directive(kernel.ring > 0
                       ? "#ifdef __CUDA_ARCH_FEAT_SM90_ALL"
                       : fmt::format("#if __CUDA_ARCH__ >= {}0", kTargets.front().capability));
+    if (is_ahead(program, op)) out.line("if (veto.holds()) return;");
     emit_body({program, kernel, out});
     out.directive("#endif");
   });

@@ -140,8 +140,11 @@ class Timer {
 }  // namespace
 
 CostModel::CostModel(const Target& target, SizeRange sizes) : target_(target), sizes_{sizes.min} {
+  // Waves of blocks fill the card differently at each, and only some have aligned rows.
+  const int third = (sizes.max - sizes.min) / 3;
   if (sizes.max > sizes.min)
-    sizes_.insert(sizes_.end(), {(sizes.min + sizes.max) / 2 | 1, sizes.max});
+    sizes_.insert(sizes_.end(), {(sizes.min + third) | 1, (sizes.min + sizes.max) / 2 | 1,
+                                 (sizes.max - third) / 4 * 4, sizes.max});
   for (const Mode& mode : kModes) {
     eager_[mode.name] = 1;
     const Program reference = reference_program(mode);

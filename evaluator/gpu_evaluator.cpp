@@ -92,7 +92,7 @@ GpuEvaluator::GpuEvaluator(WorkerPool& workers, Settings settings)
       model_(*settings_.empty.target, settings_.empty.sizes),
       builds_(settings_.compiler),
       random_(settings_.seed),
-      screening_sizes_(draw_sizes({kWholeTile, 4, 1, kWholeTile})) {}
+      screening_sizes_(draw_sizes({kWholeTile, 4, 1, kWholeTile, 2, kWholeTile})) {}
 
 protocol::Request GpuEvaluator::request_for(const Workload& workload) const {
   return {.files = {},
@@ -122,6 +122,7 @@ std::vector<int> GpuEvaluator::draw_sizes(const std::vector<int>& multiples) {
     for (int size = least; size <= greatest; ++size) {
       if (multiple == kAnySize || std::gcd(size, kWholeTile) == multiple) fitting.push_back(size);
     }
+    std::erase_if(fitting, [&](int size) { return multiple != kAnySize && contains(sizes, size); });
     sizes.push_back(fitting.empty() ? greatest : fitting[random_() % fitting.size()]);
   }
   return sizes;

@@ -157,7 +157,9 @@ class Counter {
     const double slowdown = mma.instruction == kRotatedFma ? rotated
                             : kernel_.is_shared(lhs)       ? 4 * conflicts(lhs)
                                                            : 32;
-    work_.shared += 2 * steps * slowdown;
+    // With fewer outputs than threads, warps idle and the others have no loads to overlap.
+    const double sparseness = std::max(0.0, 1.2 - kUsualShare * area() / kernel_.threads());
+    work_.shared += 2 * steps * slowdown * (1 + sparseness / 2);
     work_.issue += 5 * steps / kSchedulers;
     // Each output's terms are added one after another.
     work_.latency += 8 * steps / warps() / kSchedulers;

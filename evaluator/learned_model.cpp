@@ -6,7 +6,7 @@
 namespace lora::evaluator {
 namespace {
 
-constexpr size_t kDimensions = 2048;
+constexpr size_t kDimensions = 1024;
 /// Of one measurement, as a logarithm.
 constexpr double kNoise = 0.008;
 /// A slow schedule is slow for reasons of its own, and teaches less: its noise grows by this share

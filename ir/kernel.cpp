@@ -3,6 +3,23 @@
 #include "ir/walk.hpp"
 
 namespace lora::ir {
+
+// These hold statements, and Clang 14 cannot default a comparison of a type that holds itself.
+bool Loop::operator==(const Loop& other) const {
+  return name == other.name && extent == other.extent && binding == other.binding &&
+         unroll == other.unroll && body == other.body;
+}
+bool If::operator==(const If& other) const {
+  return condition == other.condition && body == other.body;
+}
+bool Every::operator==(const Every& other) const {
+  return loop == other.loop && period == other.period && body == other.body;
+}
+bool Select::operator==(const Select& other) const {
+  return risk == other.risk && body == other.body;
+}
+bool Produce::operator==(const Produce& other) const { return body == other.body; }
+bool Consume::operator==(const Consume& other) const { return body == other.body; }
 namespace {
 
 template <class Part>

@@ -259,14 +259,14 @@ struct Loop {
   Binding binding = Binding::kSerial;
   int unroll = 1;
 
-  bool operator==(const Loop&) const = default;
+  bool operator==(const Loop& other) const;
 };
 
 struct If {
   Expr condition;
   Body body;
 
-  bool operator==(const If&) const = default;
+  bool operator==(const If& other) const;
 };
 
 /// Runs its body in the last of every `period` iterations of the enclosing `loop`.
@@ -275,7 +275,7 @@ struct Every {
   Expr period;
   Body body;
 
-  bool operator==(const Every&) const = default;
+  bool operator==(const Every& other) const;
 };
 
 /// Runs its body on only those elements of the tile that are doubtful or due for the audit. They
@@ -284,7 +284,7 @@ struct Select {
   View risk;
   Body body;
 
-  bool operator==(const Select&) const = default;
+  bool operator==(const Select& other) const;
 };
 
 /// The variable that holds the ring's current stage, inside a Produce or a Consume.
@@ -301,14 +301,14 @@ inline constexpr const char* kRank = "rank";
 struct Produce {
   Body body;
 
-  bool operator==(const Produce&) const = default;
+  bool operator==(const Produce& other) const;
 };
 
 /// Waits for the next stage of the ring, runs its body, and frees the stage.
 struct Consume {
   Body body;
 
-  bool operator==(const Consume&) const = default;
+  bool operator==(const Consume& other) const;
 };
 
 /// What each thread of a producer keeps when it lends its registers.

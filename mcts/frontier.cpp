@@ -19,10 +19,12 @@ double Frontier::bar(Rung rung) const {
   return bar;
 }
 
-const Frontier::Entry* Frontier::rank(const evaluator::LearnedModel& model, const Tree& tree) {
+const Frontier::Entry* Frontier::rank(const evaluator::LearnedModel& model, const Tree& tree,
+                                      bool afresh) {
   constexpr size_t kCapacity = 128;
   const double best = bar({Rung::Kind{}, false});
   for (Entry& entry : entries_) {
+    if (entry.worth && !afresh) continue;
     const evaluator::Belief belief = model.believe(*entry.sketch);
     // A gain over the best of all serves most calls, and one of a fallback only the rest.
     entry.worth = entry.favour * tree.emphasis(entry.topic) *

@@ -18,7 +18,7 @@ class Frontier {
     Rung rung;
     uint64_t topic;
     double favour;  ///< Its worth is multiplied by this.
-    double worth = 0;
+    std::optional<double> worth{};
   };
 
   void add(const Walk& walk, const evaluator::Sketch& sketch, uint64_t topic, double favour = 1);
@@ -27,8 +27,9 @@ class Frontier {
   /// The best speedup that is known on this rung or a later one.
   double bar(Rung rung) const;
 
-  /// Values every leaf afresh, and forgets the least promising. Null if there is none.
-  const Entry* rank(const evaluator::LearnedModel& model, const Tree& tree);
+  /// Values every leaf, or only the new ones, and forgets the least promising. Returns the best, or
+  /// null.
+  const Entry* rank(const evaluator::LearnedModel& model, const Tree& tree, bool afresh = true);
   void drop_best() { entries_.erase(entries_.begin()); }
 
  private:

@@ -10,8 +10,8 @@ namespace {
 
 /// For each measurement: from the tree's elites, and then from the most promising leaf, so that
 /// changes which the model believes in are combined.
-constexpr int kSimulations = 8;
-constexpr int kFollowUps = 8;
+constexpr int kSimulations = 6;
+constexpr int kFollowUps = 5;
 /// What a decision gains in emphasis if it can relieve a kernel that takes the whole call.
 constexpr double kRelief = 1;
 
@@ -55,7 +55,7 @@ std::optional<Walk> GuidedSearch::propose() {
   const Walk promising = walk_of(*best);
   simulate(&promising, kFollowUps);
 
-  best = frontier_.rank(model_, tree_);
+  best = frontier_.rank(model_, tree_, /*afresh=*/false);
   Walk walk = walk_of(*best);
   pending_[walk.hash()] = best->topic;
   frontier_.drop_best();

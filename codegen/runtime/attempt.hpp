@@ -48,8 +48,21 @@ class Attempt final : public Watch {
     const Evidence& glance = inspection_.glance();
     if (limits_ == nullptr || objection_ != nullptr) return objection_ == nullptr;
     objection_ = Guard(glance, plan_).early_objection(*limits_);
-    if (objection_ == nullptr) inspection_.start_survey(plan_);
-    return objection_ == nullptr;
+    promised_ = objection_ == nullptr;
+    if (!promised_) return false;
+    survey_if_all_digested();
+    inspection_.start_survey(plan_);
+    return true;
+  }
+
+  Veto veto() override {
+    return inspection_.veto(limits_ != nullptr && !limits_->empty() ? limits_->front() : INFINITY);
+  }
+
+  /// A kernel that was vetoed has left no digest, so none is read before the verdict of the glance.
+  void survey_if_all_digested() {
+    if (promised_ && digests_.size() == plan_.digested.size())
+      inspection_.survey_digests(digests_, digest_stream_);
   }
 
   /// Digests that share a stream share a launch.
@@ -58,7 +71,7 @@ class Attempt final : public Watch {
     if (stream != digest_stream_) inspection_.survey_digests(digests_, digest_stream_);
     digest_stream_ = stream;
     digests_.emplace_back(input, digest);
-    if (digests_.size() == plan_.digested.size()) inspection_.survey_digests(digests_, stream);
+    survey_if_all_digested();
   }
 
   bool admitted() override {
@@ -89,7 +102,7 @@ class Attempt final : public Watch {
   Inspection& inspection_;
   const std::vector<double>* limits_;
   const char* objection_ = nullptr;
-  bool judged_ = false;
+  bool promised_ = false, judged_ = false;
   std::vector<std::pair<int, Matrix>> digests_;
   cudaStream_t digest_stream_ = nullptr;
   at::Tensor tally_;

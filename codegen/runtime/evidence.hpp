@@ -108,6 +108,15 @@ class Evidence {
     return total;
   }
 
+  /// A product of the glance's sums of squares, of the first chain's operands, above which the size
+  /// of that chain is surely over `limit`.
+  float squares_beyond(double limit) const {
+    constexpr double kSurely = 1.01;
+    const Chain& chain = formula_.front();
+    if (chain.size() != 2) return INFINITY;
+    return static_cast<float>(std::pow(kSurely * limit * Task::kGlanceDraws, 2) / length(chain));
+  }
+
   /// How far the means of the two operands could carry the chain's last sum.
   double coherence(const Chain& chain) const {
     const Finding& lhs = lines(chain, chain[chain.size() - 2]);

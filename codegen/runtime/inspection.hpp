@@ -67,7 +67,14 @@ class Inspection {
   /// Once the survey is finished.
   Matrix lines(int input) const {
     const Task& task = tasks_[evidence_.task_of_lines(input)].task;
-    return {task.line_facts, Type::kF32, kLineFacts, task.lines.rows, task.lines.rows};
+    return {task.facts, Type::kF32, kLineFacts, task.lines.rows, task.lines.rows};
+  }
+
+  /// Once the glance is started. With a `limit` on the size of the first chain's sums.
+  Veto veto(double limit) const {
+    const Chain& chain = evidence_.formula().front();
+    return {tasks_[chain.front().input].task.facts, tasks_[chain.back().input].task.facts,
+            evidence_.squares_beyond(limit)};
   }
 
   bool has_surveyed() const { return surveyed_; }
@@ -108,13 +115,13 @@ class Inspection {
       Task& task = tasks_.emplace_back(Progress{evidence_.task(index)}).task;
       task.findings = std::exchange(next, next + task.blocks());
     }
-    if (!keeps_line_facts_) return;
     constexpr int kFactsPerBlock = kLineFacts * Task::kRowsPerBlock;
-    line_facts_ =
+    facts_ =
         c10::cuda::CUDACachingAllocator::get()->allocate(blocks * kFactsPerBlock * sizeof(float));
     for (Progress& each : tasks_) {
       const ptrdiff_t first_block = each.task.findings - tasks_.front().task.findings;
-      each.task.line_facts = static_cast<float*>(line_facts_.get()) + first_block * kFactsPerBlock;
+      if (keeps_line_facts_ || each.task.kind == Task::Kind::kGlance)
+        each.task.facts = static_cast<float*>(facts_.get()) + first_block * kFactsPerBlock;
     }
   }
 
@@ -164,7 +171,7 @@ class Inspection {
   const Call& call_;
   bool keeps_line_facts_;
   Evidence evidence_;
-  at::DataPtr line_facts_;
+  at::DataPtr facts_;
   at::DataPtr reports_;  ///< Pinned: each task's findings.
   std::vector<Progress> tasks_;
   bool surveyed_ = false;

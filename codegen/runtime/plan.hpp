@@ -78,6 +78,15 @@ struct Tally {
 /// A unit is the inverse of the scale.
 enum LineFact { kLineRms, kLineScale, kLineUnit, kLineFacts };
 
+/// Lets a kernel that starts before the verdict of the glance end at once, if that is sure to be
+/// against it. The glance leaves the two sums of squares in device memory.
+struct Veto {
+  const float *left, *right;
+  float limit;
+
+  LORA_PORTABLE bool holds() const { return *left * *right > limit; }
+};
+
 /// What a guarded plan and its guard ask of each other during a call.
 class Watch {
  public:
@@ -92,6 +101,8 @@ class Watch {
   /// against, the result will not be used.
   virtual bool promising() = 0;
   virtual bool admitted() = 0;
+
+  virtual Veto veto() = 0;
 
   /// What underflow may add to the standard deviation of an output's error.
   virtual float underflow() = 0;

@@ -22,6 +22,8 @@ struct Tasks {
     const Findings findings;
     work(at[index], block, findings);
     findings.report(at[index].findings + block);
+    if (at[index].kind == Task::Kind::kGlance && threadIdx.x + threadIdx.y == 0)
+      *at[index].facts = findings[0].squares;
   }
 };
 

@@ -26,8 +26,8 @@ struct Task {
   Kind kind;
   Matrix lines, against, digest{};
   Finding* findings = nullptr;  ///< One for each block.
-  float* line_facts =
-      nullptr;  ///< If not null, receives each LineFact of every row, on the device.
+  /// In device memory. It receives each LineFact of every row, or a glance's sum of squares.
+  float* facts = nullptr;
 
   int blocks() const {
     if (kind == Kind::kGlance) return 1;

@@ -29,10 +29,8 @@ struct Line {
     // A Gaussian's fourth moment is three times its variance squared.
     finding.magnitude = fmaxf(finding.faintest, sqrtf(sqrtf(moments.fourths / length / 3)));
     finding.drift = sqrtf(drift * kSegments) / length;
-    if (task.line_facts == nullptr) return;
-    const auto fact = [&](LineFact which) {
-      return task.line_facts + which * task.lines.rows + index;
-    };
+    if (task.facts == nullptr) return;
+    const auto fact = [&](LineFact which) { return task.facts + which * task.lines.rows + index; };
     *fact(kLineRms) = finding.faintest;
     *fact(kLineScale) = line_scale(moments.peak);
     *fact(kLineUnit) = 1 / line_scale(moments.peak);

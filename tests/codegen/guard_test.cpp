@@ -103,6 +103,19 @@ TEST_F(GuardOnOneProduct, RefusesUnitVarianceAtAGlance) {
   EXPECT_THAT(early_objection(), HasSubstr("not finite"));
 }
 
+TEST_F(GuardOnOneProduct, VetoesOnlyWhatTheGlanceRefuses) {
+  int vetoed = 0;
+  for (int step = 0; step < 400; ++step) {
+    const float rms = (2.4F + 0.001F * step) / 64;
+    w = gaussian(rms);
+    const std::array squares{rms * rms * Task::kGlanceDraws, 1.0F * Task::kGlanceDraws};
+    if (!Veto{squares.data(), &squares[1], evidence().squares_beyond(limits[0])}.holds()) continue;
+    ++vetoed;
+    EXPECT_THAT(early_objection(), HasSubstr("too large"));
+  }
+  EXPECT_GT(vetoed, 250);
+}
+
 TEST_F(GuardOnOneProduct, AdmitsAnyRangeOnceScaled) {
   plan.in_f16_range.clear();
   plan.scaled = {{0, Fit::kHalves}, {1, Fit::kHalves}};
