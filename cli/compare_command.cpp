@@ -30,7 +30,8 @@ double print_row(std::string_view name, std::vector<double> counts, const std::s
 std::string tuning_of(const Method& baseline) {
   const auto [by_priors, starts, width, mutations] = baseline.tuning.value();
   std::string text = by_priors ? "by the priors" : "uniform";
-  if (baseline.kind != Method::Kind::kRandom) text += fmt::format(", starts {}, width {}", starts, width);
+  if (baseline.kind != Method::Kind::kRandom)
+    text += fmt::format(", starts {}, width {}", starts, width);
   if (baseline.kind == Method::Kind::kEvolution) text += fmt::format(", mutations {}", mutations);
   return text;
 }
@@ -48,9 +49,8 @@ void compare_strategies(Comparison& comparison) {
   double baseline = INFINITY;
   for (const auto kind : {Method::Kind::kRandom, Method::Kind::kBeam, Method::Kind::kEvolution}) {
     const Method tuned = comparison.best_tuning(kind);
-    baseline =
-        std::min(baseline, print_row(Method::kNames.at(static_cast<size_t>(kind)),
-                                     comparison.measurements({tuned}), tuning_of(tuned)));
+    baseline = std::min(baseline, print_row(Method::kNames.at(static_cast<size_t>(kind)),
+                                            comparison.measurements({tuned}), tuning_of(tuned)));
   }
   const double ours = print_row("mcts", comparison.measurements({}));
   const std::vector<std::pair<std::string_view, Contestant>> ablations{
@@ -84,13 +84,16 @@ void compare_on_landscape(const fs::path& file, int seeds) {
 /// The candidates of a run are mostly near the best, and so harder to rank than a landscape's.
 void test_on_run(const fs::path& folder) {
   constexpr size_t kLeast = 20;
-  const auto [trace, history] = report::Run::read(folder);
+  const report::Run run = report::Run::read(folder);
+  const Trace& trace = run.trace;
   const CostModel model(*trace.target, trace.sizes);
   for (const Workload& workload : all_workloads()) {
     Samples samples;
-    for (const auto& [plan, result, seconds] : history.candidates) {
+    for (const auto& [plan, result, seconds] : run.history.candidates) {
       if (plan.workload != workload) continue;
-      const ir::Program program = at_place(fmt::format("the candidate at {:.1f} s", seconds), [&, &steps = plan] { return steps.program(*trace.target); });
+      const ir::Program program =
+          at_place(fmt::format("the candidate at {:.1f} s", seconds),
+                   [&, &steps = plan] { return steps.program(*trace.target); });
       samples.emplace_back(sketch_of(model, plan, program, ir::Fingerprint(program)),
                            result.speedup);
     }

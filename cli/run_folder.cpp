@@ -23,7 +23,7 @@ fs::path made(fs::path folder) {
 
 RunFolder::RunFolder(fs::path path, bool resume)
     : path_(made(std::move(path))), claim_(path_ / History::kFile) {
-  if (!fs::exists(path_ / Publisher::kTraceFile)) return;
+  if (!fs::exists(path_ / Publisher::kTraceFile) && !fs::exists(path_ / History::kFile)) return;
   require(resume, "{} already holds a run; choose another --run-dir, or --resume it",
           path_.string());
   report::Run run = report::Run::read(path_);

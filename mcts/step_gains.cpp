@@ -16,7 +16,7 @@ struct Stage {
   PlanTrace plan;
   std::vector<PlanTrace::Step*> steps{};
   std::vector<PlanTrace::Step*> next_steps{};  ///< Those that change one of its kernels.
-  bool measured = false;
+  double speedup = 0;
 };
 
 void add_stages(PlanTrace& plan, const ir::Target& target, std::map<uint64_t, Stage>& known,
@@ -42,7 +42,7 @@ void time_stages(const std::vector<Stage*>& stages, Evaluator& evaluator, int jo
     if (deadline.passed()) return;
     const Measurement result = evaluator.measure(stages[index]->plan, Checks::kBypassed, deadline);
     if (result.rejection) return;
-    stages[index]->measured = true;
+    stages[index]->speedup = result.speedup;
     for (PlanTrace::Step* step : stages[index]->steps) step->speedup = result.speedup;
   });
 }
@@ -58,8 +58,10 @@ void note_evidence(const Stage& stage, const Profile& profile) {
 void profile_stages(std::vector<Stage*> stages, Evaluator& evaluator, const Deadline& deadline) {
   // The profiler holds the GPU, which the check of the last file must not wait long for.
   constexpr size_t kAtOnce = 16;
-  std::erase_if(stages,
-                [](const Stage* each) { return !each->measured || each->next_steps.empty(); });
+  constexpr double kSlowest = 0.02;
+  std::erase_if(stages, [](const Stage* each) {
+    return each->speedup < kSlowest || each->next_steps.empty();
+  });
   for (size_t first = 0; first < stages.size() && !deadline.passed(); first += kAtOnce) {
     std::vector<PlanTrace> plans;
     for (size_t index = first; index < std::min(first + kAtOnce, stages.size()); ++index)

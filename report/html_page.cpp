@@ -113,21 +113,21 @@ class Page {
         "Open one for its change to the IR.</p>");
     ir::Program program = reference_program(plan.workload.mode);
     std::string text = ir::to_text(program);
-    double before = 1;
+
     int number = 0;
-    for (const auto& [action, speedup, evidence] : plan.steps) {
-      const double gain = speedup.value_or(before) / before - 1;
-      before = speedup.value_or(before);
+    for (const PlanTrace::Step& step : plan.steps) {
+      const auto& [action, speedup, evidence] = step;
+      const std::optional<double> gain = plan.gain_of(step);
       out_.line(
           R"(<details class="step"><summary><span>{}</span><span class="{}">{}</span><span><code>{}</code><small>{}</small></span></summary><pre>)",
           speedup ? fmt::format("{:.2f}x", *speedup) : "–",
-          gain > 0.02    ? "up"
-          : gain < -0.02 ? "down"
-                         : "flat",
-          speedup ? fmt::format("{:+.0f}%", 100 * gain) : "", escaped(action.text()),
+          gain > 0.02                ? "up"
+          : gain.value_or(0) < -0.02 ? "down"
+                                     : "flat",
+          gain ? fmt::format("{:+.0f}%", 100 * *gain) : "", escaped(action.text()),
           evidence.empty() ? "" : "Before: " + escaped(evidence));
       program = at_place(fmt::format("{}, step {}", plan.workload.name(), ++number),
-                         [&, &step = action] { return step.apply(program, *trace_.target); });
+                         [&] { return step.action.apply(program, *trace_.target); });
       const std::string earlier = std::exchange(text, ir::to_text(program));
       for (const std::string& line : difference(earlier, text))
         out_.line("<{0}>{1}</{0}>", line.front() == '+' ? "ins" : "del", escaped(line));

@@ -20,17 +20,16 @@ std::string without_markup(std::string text) {
 
 void list_largest_gains(TextWriter& out, const PlanTrace& plan) {
   std::multimap<double, const PlanTrace::Step*, std::greater<>> gains;
-  double before = 1;
+
   for (const PlanTrace::Step& step : plan.steps) {
-    if (step.speedup) gains.emplace(*step.speedup / std::exchange(before, *step.speedup), &step);
+    if (const std::optional<double> gain = plan.gain_of(step)) gains.emplace(*gain, &step);
   }
   size_t shown = 0;
   for (const auto& [gain, step] : gains) {
     if (++shown > kStepsShown) break;
     const std::string finding = without_markup(step->evidence.substr(0, step->evidence.find(" (")));
     out.line("- `{}`: `{}` gained {:.0f}%.{}", plan.workload.name(), step->action.text(),
-             100 * (gain - 1),
-             finding.empty() ? "" : fmt::format(" Its profile before: {}.", finding));
+             100 * gain, finding.empty() ? "" : fmt::format(" Its profile before: {}.", finding));
   }
 }
 

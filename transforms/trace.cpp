@@ -70,6 +70,12 @@ Json plan_json(const PlanTrace& plan) {
 
 }  // namespace
 
+std::optional<double> PlanTrace::gain_of(const Step& step) const {
+  const std::optional<double> before = &step == steps.data() ? 1 : std::prev(&step)->speedup;
+  if (!step.speedup || before.value_or(0) <= 0) return std::nullopt;
+  return *step.speedup / *before - 1;
+}
+
 Actions PlanTrace::actions() const {
   Actions all;
   for (const Step& step : steps) all.push_back(step.action);
@@ -143,16 +149,11 @@ std::string Trace::text() const {
     out.line("{}{}", plan.workload.name(),
              plan.speedup ? fmt::format(": {:.2f}x {}", plan.speedup->value, basis) : "");
     out.line("  {:>8} {:>8}  step", "speedup", "gain");
-    double before = 1;
-    for (const auto& [action, speedup, evidence] : plan.steps) {
-      if (speedup) {
-        out.line("  {:7.2f}x {:+7.0f}%  {}", *speedup, 100 * (*speedup / before - 1),
-                 action.text());
-      } else {
-        out.line("  {:>8} {:>8}  {}", "-", "-", action.text());
-      }
-      if (!evidence.empty()) out.line("{:23}before: {}", "", printable(evidence));
-      before = speedup.value_or(before);
+    for (const PlanTrace::Step& step : plan.steps) {
+      const std::optional<double> gain = plan.gain_of(step);
+      out.line("  {:>8} {:>8}  {}", step.speedup ? fmt::format("{:.2f}x", *step.speedup) : "-",
+               gain ? fmt::format("{:+.0f}%", 100 * *gain) : "-", step.action.text());
+      if (!step.evidence.empty()) out.line("{:23}before: {}", "", printable(step.evidence));
     }
   }
   return out.text();

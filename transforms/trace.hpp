@@ -35,6 +35,9 @@ struct PlanTrace {
   std::optional<Speedup> speedup{};
   std::vector<SizeTiming> by_size{};
 
+  /// What one of its steps adds, as a share. Empty unless the program was timed before and after.
+  std::optional<double> gain_of(const Step& step) const;
+
   Actions actions() const;
   std::vector<std::string> texts() const;
   ir::Program program(const ir::Target& target) const;

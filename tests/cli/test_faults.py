@@ -62,6 +62,13 @@ class Interruptions(OnFakeMachine):
             self.assertIn("Wrote optimized_lora.cu", self.finish(process))
             self.assertTrue(self.has_a_plan())
 
+    def test_a_log_is_not_overwritten_when_its_trace_is_gone(self):
+        self.search(*RUN, "--candidates", 2)
+        (self.folder / "run/trace.json").unlink()
+        self.assertIn("already holds a run", self.search(*RUN, status=1))
+        self.assertIn("cannot read run/trace.json", self.search(*RUN, "--resume", status=1))
+        self.assertEqual(len(self.candidates()), 2)
+
     def test_a_new_run_keeps_the_file_that_it_replaces(self):
         self.search(*RUN, "--candidates", 5)
         best = self.output.read_text()

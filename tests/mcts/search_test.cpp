@@ -17,6 +17,8 @@ using ::testing::Return;
 class MockEvaluator : public Evaluator {
  public:
   MOCK_METHOD(Measurement, measure, (const PlanTrace&, Checks, const Deadline&), (override));
+  MOCK_METHOD(std::vector<Profile>, profile, (const std::vector<PlanTrace>&, const Deadline&),
+              (override));
   MOCK_METHOD(Confirmation, confirm, (const Trace&, const Trace&, const Workload&, const Deadline&),
               (override));
 };
@@ -24,9 +26,14 @@ class MockEvaluator : public Evaluator {
 class Searching : public ::testing::Test {
  protected:
   void search(Evaluator& evaluator, int jobs, int candidates) {
-    Search running(
-        {{{{empty.target, {mode("fp32"), kFanInScaled}}}}, empty.target, {}, 1, jobs, 8, candidates},
-        evaluator, ladder, deadline);
+    Search running({{{{empty.target, {mode("fp32"), kFanInScaled}}}},
+                    empty.target,
+                    {},
+                    1,
+                    jobs,
+                    8,
+                    candidates},
+                   evaluator, ladder, deadline);
     while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
     running.stop();
   }
@@ -40,7 +47,7 @@ class Searching : public ::testing::Test {
 
   Trace empty{&target("sm_90")};
   Ladder ladder{empty};
-  MockEvaluator mock;
+  ::testing::NiceMock<MockEvaluator> mock;
   Deadline deadline = Deadline::after(Seconds(600));
 };
 
@@ -71,6 +78,27 @@ TEST_F(Searching, SpeculatesOnUnitVarianceAndKeepsAPlanForEachRung) {
                        {kSpeculates, false}, {kSpeculates, true}, {kLibraryLongSums, true}}));
 }
 
+TEST_F(Searching, PutsTheProfileOfAKernelBesideTheStepThatChangesIt) {
+  EXPECT_CALL(mock, measure)
+      .WillRepeatedly([](const PlanTrace& plan, Checks /*checks*/, const Deadline& /*deadline*/) {
+        const Lines steps = plan.texts();
+        return Measurement{contains(steps, "swizzle(kernel=Y)")                ? 2
+                           : contains(steps, "stage_shared(kernel=Y, loop=k)") ? 1
+                                                                               : 0.001};
+      });
+  EXPECT_CALL(mock, profile)
+      .WillRepeatedly([](const std::vector<PlanTrace>& plans, const Deadline& /*deadline*/) {
+        return std::vector(plans.size(), Profile{{.op = "Y", .shared = 0.9, .conflicts = 0.8}});
+      });
+  Trace trace = sample_trace();
+  trace.plans.resize(1);
+  measure_steps(trace, mock, 2, deadline);
+  EXPECT_THAT(trace.text(), ::testing::ContainsRegex(
+                                "100%  swizzle.kernel=Y.\n *before: Y [^\n]* bank conflicts"));
+  EXPECT_THAT(trace.text(),
+              ::testing::Not(::testing::ContainsRegex("stage_shared.kernel=Y, loop=k.\n *before")));
+}
+
 TEST_F(Searching, RecordsFailuresAndGoesOn) {
   EXPECT_CALL(mock, measure)
       .Times(20)
@@ -85,15 +113,21 @@ TEST_F(Searching, RecordsFailuresAndGoesOn) {
 
 TEST_F(Searching, OpensWithTheBestOfAnotherCardButNeverTakesItsFigure) {
   const CostModel model(*empty.target, {});
- const Space space{empty.target, {mode("fp32"), kFanInScaled}};
+  const Space space{empty.target, {mode("fp32"), kFanInScaled}};
   Sketchbook sketches(model);
- const PlanTrace known = Front(Walk(space), {Method::Kind::kRandom}, 1, sketches).propose().value().plan();
-  EXPECT_CALL(mock, measure).WillOnce([&](const PlanTrace& plan, Checks /*checks*/, const Deadline& /*deadline*/) {
-    EXPECT_EQ(plan.texts(), known.texts());
-    return Measurement{1.5};
-  });
-  Search running({.subjects = {{space}}, .card = empty.target, .rehearsals = 1, .max_candidates = 1,
-                  .knowledge = {{{false, "another card", &target()}, {{known, {9}}}}}}, mock, ladder, deadline);
+  const PlanTrace known =
+      Front(Walk(space), {Method::Kind::kRandom}, 1, sketches).propose().value().plan();
+  EXPECT_CALL(mock, measure)
+      .WillOnce([&](const PlanTrace& plan, Checks /*checks*/, const Deadline& /*deadline*/) {
+        EXPECT_EQ(plan.texts(), known.texts());
+        return Measurement{1.5};
+      });
+  Search running({.subjects = {{space}},
+                  .card = empty.target,
+                  .rehearsals = 1,
+                  .max_candidates = 1,
+                  .knowledge = {{{false, "another card", &target()}, {{known, {9}}}}}},
+                 mock, ladder, deadline);
   while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
   running.stop();
   EXPECT_EQ(running.standings().at(0).best, 1.5);
