@@ -35,7 +35,7 @@ class Chat {
   };
 
   static void start_library();
- Response post(const std::string& body, const Deadline& deadline) const;
+  Response post(const std::string& body, const Deadline& deadline) const;
 
   Endpoint endpoint_;
   bool takes_schemas_ = true;

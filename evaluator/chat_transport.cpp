@@ -58,7 +58,9 @@ Chat::Response Chat::post(const std::string& body, const Deadline& deadline) con
 namespace lora::evaluator {
 
 void Chat::start_library() { refuse("--llm-model needs libcurl, which this build did not find"); }
-Chat::Response Chat::post(const std::string& /*body*/, const Deadline& /*deadline*/) const { throw std::logic_error("there is no libcurl"); }
+Chat::Response Chat::post(const std::string& /*body*/, const Deadline& /*deadline*/) const {
+  throw std::logic_error("there is no libcurl");
+}
 
 }  // namespace lora::evaluator
 #endif

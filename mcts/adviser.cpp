@@ -47,8 +47,10 @@ Json object_in(const std::string& reply) {
 }
 
 Json first_items(const Json& list, size_t most) {
-  if (!list.is_array()) return Json::array();
-  return Json(list.begin(), list.begin() + static_cast<ptrdiff_t>(std::min(most, list.size())));
+  Json items = Json::array();
+  for (size_t index = 0; list.is_array() && index < std::min(most, list.size()); ++index)
+    items.push_back(list[index]);
+  return items;
 }
 
 }  // namespace

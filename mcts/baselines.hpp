@@ -13,8 +13,6 @@ struct Tuning {
   size_t starts = 8;      ///< Random schedules to begin with.
   size_t width = 1;       ///< Of the beam, or of the population.
   size_t mutations = 1;   ///< Decisions that are changed in a child.
-
-  
 };
 
 class RandomSearch : public Strategy {

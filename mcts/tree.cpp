@@ -34,10 +34,7 @@ constexpr double kUnhinted = 0.6;
 }  // namespace
 
 Tree::Tree(Walk root, uint64_t seed, Estimate estimate)
-    : root_(std::move(root)),
-      dice_(seed),
-      estimate_(std::move(estimate)),
-      patience_(kPatience) {}
+    : root_(std::move(root)), dice_(seed), estimate_(std::move(estimate)), patience_(kPatience) {}
 
 std::optional<Walk> Tree::rehearse(int schedules) {
   patience_ = kPatienceInRehearsal;

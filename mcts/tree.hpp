@@ -40,8 +40,9 @@ class Tree final : public Strategy {
   /// Enters a schedule that was found in another way. Returns whether it is new.
   bool enter(const Walk& walk);
 
-  /// Hints are what estimates have shown of each option. They guide rollouts where nothing is measured.
- void take_hints(const Tree& other) { hints_.merge(other.hints_); }
+  /// Hints are what estimates have shown of each option. They guide rollouts where nothing is
+  /// measured.
+  void take_hints(const Tree& other) { hints_.merge(other.hints_); }
 
   /// How many times likelier than usual the topic is to be reopened.
   double emphasis(uint64_t topic) const;

@@ -17,9 +17,7 @@ PlanTrace plan_of(const Lines& actions, std::string_view mode_name) {
   return plan;
 }
 
-Program program_of(const PlanTrace& plan, const Target& limits) {
-  return plan.program(limits);
-}
+Program program_of(const PlanTrace& plan, const Target& limits) { return plan.program(limits); }
 
 Program after(const Lines& actions, std::string_view mode_name) {
   return program_of(plan_of(actions, mode_name));

@@ -38,8 +38,9 @@ at::Tensor read_matrix(const std::string& file, int64_t rows, int64_t cols) {
   };
   try {
     check(std::filesystem::is_regular_file(file), "there is no such file");
-    check(std::ifstream(file).get() == 'P', "it is not an archive of torch.save, as PyTorch has written since 1.6");
- const c10::IValue value = unpickle(file);
+    check(std::ifstream(file).get() == 'P',
+          "it is not an archive of torch.save, as PyTorch has written since 1.6");
+    const c10::IValue value = unpickle(file);
     check(value.isTensor(), "it holds a ", value.tagKind(), ", not a tensor");
     const at::Tensor matrix = value.toTensor().detach();
     check(matrix.scalar_type() == at::kFloat, "its dtype must be float32, not ",

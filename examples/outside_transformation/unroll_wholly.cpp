@@ -24,7 +24,8 @@ struct UnrollWholly {
   static std::vector<UnrollWholly> candidates(const ir::Program& program) {
     std::vector<UnrollWholly> found;
     for (const Reduction& each : reductions(program)) {
-      if (each.loop.extent.constant() > each.loop.unroll) found.push_back({each.name, each.loop.name});
+      if (each.loop.extent.constant() > each.loop.unroll)
+        found.push_back({each.name, each.loop.name});
     }
     return found;
   }
@@ -48,8 +49,10 @@ const About UnrollWholly::about{
 
 int main() try {
   add_transformation(erase_type<UnrollWholly>(), /*before=*/"unroll");
-  const Actions actions{Action::parse("tile_blocks(op=ABtX, rows=64, cols=64)"), Action::parse("unroll_wholly(kernel=ABtX, loop=k)")};
-  const ir::Program program = apply_all(actions, reference_program(kModes.front()), ir::kTargets.front());
+  const Actions actions{Action::parse("tile_blocks(op=ABtX, rows=64, cols=64)"),
+                        Action::parse("unroll_wholly(kernel=ABtX, loop=k)")};
+  const ir::Program program =
+      apply_all(actions, reference_program(kModes.front()), ir::kTargets.front());
   fmt::print("{}", ir::to_text(program.op("ABtX")));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

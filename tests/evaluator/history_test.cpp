@@ -10,7 +10,10 @@ namespace {
 using namespace evaluator;
 
 std::string record(double speedup) {
-  return fmt::format(R"json({{"event":"measure","workload":"fp32_unit","seconds":1,"speedup":{},"actions":["call_library(op=WX)"]}})json" "\n", speedup);
+  return fmt::format(
+      R"json({{"event":"measure","workload":"fp32_unit","seconds":1,"speedup":{},"actions":["call_library(op=WX)"]}})json"
+      "\n",
+      speedup);
 }
 
 History::Header header(const std::string& card = "a card") { return {false, card, &target()}; }
@@ -19,7 +22,8 @@ TEST(History, OpensALogOfTheFirstRelease) {
   const History history = History::read(LORA_TESTS_DIR "/released/run_0.1/measurements.jsonl");
   EXPECT_EQ(history.header.target, nullptr);
   EXPECT_GT(history.candidates.size(), 50);
-  EXPECT_TRUE(any_of(history.candidates, [](const History::Candidate& each) { return each.result.rejection; }));
+  EXPECT_TRUE(any_of(history.candidates,
+                     [](const History::Candidate& each) { return each.result.rejection; }));
 }
 
 TEST(History, LosesOnlyARecordThatWasCutShort) {
@@ -29,12 +33,17 @@ TEST(History, LosesOnlyARecordThatWasCutShort) {
     EXPECT_EQ(history.candidates.size(), (cut - header().line().size()) / record(1).size());
     EXPECT_EQ(whole.at(history.whole_bytes - 1), '\n');
   }
-  EXPECT_EQ(History::parse("\xEF\xBB\xBF" + boost::replace_all_copy(whole, "\n", "\r\n")).candidates.size(), 2);
+  EXPECT_EQ(History::parse("\xEF\xBB\xBF" + boost::replace_all_copy(whole, "\n", "\r\n"))
+                .candidates.size(),
+            2);
 }
 
 TEST(History, NamesADamagedLineOrANewerFormat) {
-  EXPECT_THAT(refusal_of([] { History::parse(header().line() + "{]\n" + record(1)); }), HasSubstr("line 2: parse error"));
-  EXPECT_THAT(refusal_of([] { History::parse(boost::replace_first_copy(header().line(), ":1,", ":2,")); }), HasSubstr("format version 2"));
+  EXPECT_THAT(refusal_of([] { History::parse(header().line() + "{]\n" + record(1)); }),
+              HasSubstr("line 2: parse error"));
+  EXPECT_THAT(
+      refusal_of([] { History::parse(boost::replace_first_copy(header().line(), ":1,", ":2,")); }),
+      HasSubstr("format version 2"));
 }
 
 class Knowledge : public ::testing::Test {
@@ -68,7 +77,9 @@ TEST_F(Knowledge, KeepsNoPrediction) {
 
 TEST_F(Knowledge, PassesOverALogOfALaterReleaseAndLeavesIt) {
   open(header()).append(record(1));
-  write_atomically(folder.path() / "base/later.jsonl", R"({"format": "lora-mcts-measurements", "version": 9})" "\n");
+  write_atomically(folder.path() / "base/later.jsonl",
+                   R"({"format": "lora-mcts-measurements", "version": 9})"
+                   "\n");
   EXPECT_EQ(open(header()).recall().size(), 1);
   EXPECT_THAT(said, ::testing::ElementsAre(HasSubstr("format version 9")));
   EXPECT_TRUE(fs::exists(folder.path() / "base/later.jsonl"));

@@ -57,9 +57,10 @@ class OnGpu : public ::testing::Test {
         if (!result.rejection) continue;
         fmt::print("seed {} steps aside: {}\n", seed, result.rejection->reason);
         // A plan may round too differently to be used. A fault in its code is far larger than that.
-        EXPECT_THAT(result.rejection->reason,
-                    ::testing::ContainsRegex(
-                        "spills|library's bits|largest error|too large|relative error is .*e-0[5-9]"))
+        EXPECT_THAT(
+            result.rejection->reason,
+            ::testing::ContainsRegex(
+                "spills|library's bits|largest error|too large|relative error is .*e-0[5-9]"))
             << "seed " << seed << "\n"
             << to_text(program_of(plan));
       }
@@ -120,11 +121,14 @@ TEST_F(OnGpu, TheProfilerNamesBankConflicts) {
   GpuEvaluator evaluator(worker, {compiler, {&target()}, 1, &profiler});
   const PlanTrace swizzled = sample_trace().plans.front();
   PlanTrace plain = swizzled;
-  std::erase_if(plain.steps, [](const auto& each) { return each.action.text() == "swizzle(kernel=Y)"; });
+  std::erase_if(plain.steps,
+                [](const auto& each) { return each.action.text() == "swizzle(kernel=Y)"; });
   const std::vector<Profile> profiles = evaluator.profile({plain, swizzled}, deadline);
   if (profiles.empty()) GTEST_SKIP() << complaint;
-  EXPECT_EQ(profiles.at(0).back().bottleneck(), Bottleneck::kBankConflicts) << profiles[0].back().text();
-  EXPECT_NE(profiles.at(1).back().bottleneck(), Bottleneck::kBankConflicts) << profiles[1].back().text();
+  EXPECT_EQ(profiles.at(0).back().bottleneck(), Bottleneck::kBankConflicts)
+      << profiles[0].back().text();
+  EXPECT_NE(profiles.at(1).back().bottleneck(), Bottleneck::kBankConflicts)
+      << profiles[1].back().text();
 }
 
 TEST_F(OnGpu, BadCandidatesAreCaught) {

@@ -17,9 +17,12 @@ class OneFront : public ::testing::Test {
 
 TEST_F(OneFront, TheTreeAloneFindsAPlantedOptimum) {
   // Rollouts by the priors alone would meet all six less than once in 10,000 times.
-  const std::map<std::string_view, std::string> planted{
-      {"tile_blocks", "rows=64, cols=128)"}, {"tile_reduction", "loop=k, depth=32)"}, {"pad_shared", "=32)"},
-      {"double_buffer", "loop=k, stages=3)"}, {"unroll", "loop=k, factor=3)"}, {"order_blocks", "=16)"}};
+  const std::map<std::string_view, std::string> planted{{"tile_blocks", "rows=64, cols=128)"},
+                                                        {"tile_reduction", "loop=k, depth=32)"},
+                                                        {"pad_shared", "=32)"},
+                                                        {"double_buffer", "loop=k, stages=3)"},
+                                                        {"unroll", "loop=k, factor=3)"},
+                                                        {"order_blocks", "=16)"}};
   const auto is_planted = [&](const Walk::Choice& choice) {
     const std::optional<Action>& action = choice.taken().action;
     return action && choice.decision().major && planted.contains(action->transformation->name) &&
@@ -56,16 +59,19 @@ TEST_F(OneFront, NoStrategyProposesAProgramTwiceWhileRewardsArePending) {
 }
 
 TEST_F(OneFront, KeepsTheMainProductFromTheLibraryOnRequest) {
-  Front front(Walk({&target(), {mode("fp32"), kFanInScaled}, false}), {Method::Kind::kRandom}, 1, sketches);
+  Front front(Walk({&target(), {mode("fp32"), kFanInScaled}, false}), {Method::Kind::kRandom}, 1,
+              sketches);
   for (int count = 0; count < 100; ++count) {
     const ir::Program program = front.propose().value().program();
-    for (const ir::Op& op : program.ops) EXPECT_FALSE(op.in_library && is_main_product(program, op));
+    for (const ir::Op& op : program.ops)
+      EXPECT_FALSE(op.in_library && is_main_product(program, op));
   }
 }
 
 TEST(Reward, HasTheFourMilestones) {
   const Reward milestones{Reward::Kind::kMilestone, 1.2};
-  EXPECT_THAT((std::vector{milestones.of(0, 1), milestones.of(1.04, 1), milestones.of(1.25, 1), milestones.of(1.27, 1)}),
+  EXPECT_THAT((std::vector{milestones.of(0, 1), milestones.of(1.04, 1), milestones.of(1.25, 1),
+                           milestones.of(1.27, 1)}),
               ::testing::ElementsAre(-1, 1, 2, 3));
 }
 

@@ -26,8 +26,10 @@ Landscape measured() {
   Landscape landscape = Landscape::of_space(kSpace);
   std::string text = landscape.header_line() + landscape.card_line("a card", 1);
   double speedup = 1;
-  for (const Walk& schedule : landscape.schedules()) text += landscape.measurement_line(schedule, {speedup *= 1.1});
-  text += landscape.profile_line(landscape.schedules().front(), {{.op = "Y", .microseconds = 50, .memory = 0.9, .active = 1}});
+  for (const Walk& schedule : landscape.schedules())
+    text += landscape.measurement_line(schedule, {speedup *= 1.1});
+  text += landscape.profile_line(landscape.schedules().front(),
+                                 {{.op = "Y", .microseconds = 50, .memory = 0.9, .active = 1}});
   return Landscape::parse(text + R"({"picks":"00)");
 }
 
@@ -42,9 +44,13 @@ TEST(Landscape, HasEveryCombinationOfItsMenu) {
 
 TEST(Landscape, NamesARecordThatIsNotOfItsSpace) {
   const std::string header = Landscape::of_space(kSpace).header_line();
-  EXPECT_EQ(refusal_of([&] { Landscape::parse(header + R"({"picks": "77", "speedup": 1})" "\n"); }),
+  EXPECT_EQ(refusal_of([&] {
+              Landscape::parse(header + R"({"picks": "77", "speedup": 1})"
+                                        "\n");
+            }),
             "line 2: the space has no schedule with the picks 77");
-  EXPECT_THAT(refusal_of([&] { Comparison(Landscape::parse(header), 1, 1).best(); }), HasSubstr("not measured"));
+  EXPECT_THAT(refusal_of([&] { Comparison(Landscape::parse(header), 1, 1).best(); }),
+              HasSubstr("not measured"));
 }
 
 TEST(Comparison, EveryStrategyFindsTheBestWithoutARepeat) {
@@ -52,14 +58,17 @@ TEST(Comparison, EveryStrategyFindsTheBestWithoutARepeat) {
   Comparison comparison(landscape, 10, 2);
   EXPECT_EQ(comparison.close_enough(), 1);
   for (size_t kind = 0; kind < Method::kNames.size(); ++kind)
-    EXPECT_THAT(comparison.measurements({{static_cast<Method::Kind>(kind)}}), ::testing::Each(::testing::Le(12))) << Method::kNames.at(kind);
+    EXPECT_THAT(comparison.measurements({{static_cast<Method::Kind>(kind)}}),
+                ::testing::Each(::testing::Le(12)))
+        << Method::kNames.at(kind);
 }
 
 TEST(GuidedSearch, TriesWhatIsSuggested) {
   const Landscape landscape = measured();
   Sketchbook sketches({target(), landscape.sizes()});
   const Walk& leader = landscape.schedules().front();
-  const auto times_first = [&](std::string_view changed, const std::function<void(Front&)>& advise) {
+  const auto times_first = [&](std::string_view changed,
+                               const std::function<void(Front&)>& advise) {
     int count = 0;
     for (uint64_t seed = 0; seed < 20; ++seed) {
       Front front(landscape.root(), {}, seed, sketches);
@@ -80,7 +89,9 @@ TEST(GuidedSearch, TurnsToWhatRelievesTheBottleneckUntilThatFails) {
   Sketchbook sketches({target(), landscape.sizes()});
   GuidedSearch search(landscape.root(), 1, sketches, true);
   const Walk& leader = landscape.schedules().front();
-  const auto emphasis = [&](size_t depth) { return search.tree().emphasis(leader.choices().at(depth).decision().topic); };
+  const auto emphasis = [&](size_t depth) {
+    return search.tree().emphasis(leader.choices().at(depth).decision().topic);
+  };
   search.report(leader, {2, 2});
   search.heed(leader, landscape.profile(leader));
   const double raised = emphasis(0) + emphasis(1);
@@ -91,16 +102,19 @@ TEST(GuidedSearch, TurnsToWhatRelievesTheBottleneckUntilThatFails) {
 }
 
 TEST(LearnedModel, RanksARecordedLandscapeBetterThanTheAnalyticalOne) {
-  const Landscape landscape = Landscape::parse(read_file(LORA_TESTS_DIR "/../benchmarks/speculation.jsonl"));
+  const Landscape landscape =
+      Landscape::parse(read_file(LORA_TESTS_DIR "/../benchmarks/speculation.jsonl"));
   Comparison comparison(landscape, 1, 1);
   std::vector<std::pair<Sketch, double>> samples;
-  for (const Walk& each : landscape.schedules()) samples.emplace_back(comparison.sketch_of(each), landscape.speedup(each).value());
+  for (const Walk& each : landscape.schedules())
+    samples.emplace_back(comparison.sketch_of(each), landscape.speedup(each).value());
   const auto [analytical, learned] = test_model(samples, 50);
   EXPECT_GT(learned, analytical + 0.05);
 }
 
 TEST(Landscape, TheSecondBenchmarkIsWhole) {
-  const Landscape landscape = Landscape::parse(read_file(LORA_TESTS_DIR "/../benchmarks/split_product.jsonl"));
+  const Landscape landscape =
+      Landscape::parse(read_file(LORA_TESTS_DIR "/../benchmarks/split_product.jsonl"));
   EXPECT_GT(Comparison(landscape, 1, 1).best(), 1);
   EXPECT_THAT(landscape.unprofiled(), ::testing::IsEmpty());
 }

@@ -17,16 +17,19 @@ using transforms::Trace;
 
 /// Most changes keep the text well formed, so that they reach past the first check.
 std::string mutated(std::string text, mcts::Dice& dice) {
-  static const Lines numbers{"0", "1", "2", "3", "7", "16", "48", "256", "1024", "-1", "1e308", "99999999999", "null", "[]"};
+  static const Lines numbers{"0",   "1",    "2",  "3",     "7",           "16",   "48",
+                             "256", "1024", "-1", "1e308", "99999999999", "null", "[]"};
   const size_t at = dice.below(text.size());
   const auto token = [&](size_t from, auto is_part) {
-    const auto first = std::find_if(text.begin() + static_cast<ptrdiff_t>(from), text.end(), is_part);
+    const auto first =
+        std::find_if(text.begin() + static_cast<ptrdiff_t>(from), text.end(), is_part);
     return std::pair{first, std::find_if_not(first, text.end(), is_part)};
   };
   const auto step_at = [&](size_t from) {
     const size_t end = text.find(')', from);
     const size_t start = text.rfind('"', end) + 1;
-    return end == std::string::npos ? std::pair<size_t, size_t>{0, 0} : std::pair{start, end + 1 - start};
+    return end == std::string::npos ? std::pair<size_t, size_t>{0, 0}
+                                    : std::pair{start, end + 1 - start};
   };
   switch (dice.below(6)) {
     case 0: text[at] = static_cast<char>(dice.below(256)); return text;
@@ -39,7 +42,8 @@ std::string mutated(std::string text, mcts::Dice& dice) {
     case 3: {
       const auto is_name = boost::is_alpha() || boost::is_any_of("_");
       const auto [first, last] = token(std::min(text.find('=', at), text.size()), is_name);
-      const auto [from, to] = token(std::min(text.find('=', dice.below(text.size())), text.size()), is_name);
+      const auto [from, to] =
+          token(std::min(text.find('=', dice.below(text.size())), text.size()), is_name);
       return text.replace(first, last, std::string(from, to));
     }
     default: {
@@ -82,23 +86,29 @@ TEST(Fuzz, Traces) {
 }
 
 TEST(Fuzz, Logs) {
-  fuzz(first_lines(LORA_TESTS_DIR "/released/run_0.2/measurements.jsonl", 4), [](const std::string& text) {
-    const report::Run run{{&target()}, History::parse(text)};
-    report::html_page(run);
-    report::dot_graph(run);
-  });
+  fuzz(first_lines(LORA_TESTS_DIR "/released/run_0.2/measurements.jsonl", 4),
+       [](const std::string& text) {
+         const report::Run run{{&target()}, History::parse(text)};
+         report::html_page(run);
+         report::dot_graph(run);
+       });
 }
 
 TEST(Fuzz, Landscapes) {
-  const std::string space = R"json({"format":"lora-mcts-space","version":1,"target":"sm_86","workload":"fp32_unit",)json"
+  const std::string space =
+      R"json({"format":"lora-mcts-space","version":1,"target":"sm_86","workload":"fp32_unit",)json"
       R"json("sizes":{"min":512,"max":512},"choices":[["call_library(op=WX)"],["call_library(op=Bt)"],)json"
       R"json(["call_library(op=BtX)"],["call_library(op=ABtX)"],["tile_blocks(op=Y, rows=16, cols=64)"],)json"
-      R"json(["tile_warps(kernel=Y, rows=4, cols=64)",null]]})json" "\n" R"({"picks":".","speedup":1.5})" "\n";
+      R"json(["tile_warps(kernel=Y, rows=4, cols=64)",null]]})json"
+      "\n"
+      R"({"picks":".","speedup":1.5})"
+      "\n";
   fuzz(space, [](const std::string& text) { mcts::Landscape::parse(text).unprofiled(); });
 }
 
 TEST(Fuzz, ProfilerReports) {
-  fuzz(read_file(LORA_TESTS_DIR "/evaluator/counters.csv"), [](const std::string& text) { parse_counters(text); });
+  fuzz(read_file(LORA_TESTS_DIR "/evaluator/counters.csv"),
+       [](const std::string& text) { parse_counters(text); });
 }
 
 }  // namespace

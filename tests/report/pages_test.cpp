@@ -14,8 +14,11 @@ using ::testing::Not;
 report::Run three_candidates() {
   report::Run run{{&target()}, {}};
   const Lines rest{"call_library(op=Bt)", "call_library(op=BtX)", "call_library(op=ABtX)"};
-  for (const auto& [last, speedup] : {std::pair{"call_library(op=Y)", 1.0}, {"tile_blocks(op=Y, rows=16, cols=64)", 3.0}, {"tile_blocks(op=Y, rows=32, cols=64)", 2.0}})
-    run.history.candidates.push_back({plan_of({"call_library(op=WX)", rest[0], rest[1], rest[2], last}), {speedup}});
+  for (const auto& [last, speedup] : {std::pair{"call_library(op=Y)", 1.0},
+                                      {"tile_blocks(op=Y, rows=16, cols=64)", 3.0},
+                                      {"tile_blocks(op=Y, rows=32, cols=64)", 2.0}})
+    run.history.candidates.push_back(
+        {plan_of({"call_library(op=WX)", rest[0], rest[1], rest[2], last}), {speedup}});
   run.trace.plans = {run.history.candidates.front().plan};
   return run;
 }
@@ -40,7 +43,8 @@ TEST(Pages, KeepTheTextOfARunAsText) {
   run.trace.card = hostile;
   run.trace.plans.front().steps.front().evidence = hostile;
   run.trace.plans.front().steps.front().speedup = 2;
-  run.history.candidates.back().result = {0, evaluator::Rejection{evaluator::Rejection::Kind::kCrash, hostile}};
+  run.history.candidates.back().result = {
+      0, evaluator::Rejection{evaluator::Rejection::Kind::kCrash, hostile}};
   EXPECT_THAT(html_page(run), ::testing::AllOf(HasSubstr("&lt;img"), Not(HasSubstr("<img"))));
   EXPECT_THAT(summary(run), Not(::testing::AnyOf(HasSubstr("<img"), HasSubstr("[a]"))));
   EXPECT_THAT(run.trace.text(), Not(HasSubstr("\x1b")));
@@ -48,7 +52,8 @@ TEST(Pages, KeepTheTextOfARunAsText) {
 
 TEST(Pages, OpenTheRunsOfEveryRelease) {
   for (const char* folder : {"run_0.1", "run_0.2"}) {
-    const report::Run run = report::Run::read(evaluator::fs::path(LORA_TESTS_DIR) / "released" / folder);
+    const report::Run run =
+        report::Run::read(evaluator::fs::path(LORA_TESTS_DIR) / "released" / folder);
     EXPECT_THAT(html_page(run), HasSubstr(R"(class="published")"));
     EXPECT_THAT(summary(run), HasSubstr("| `fp32_unit` |"));
   }
