@@ -96,8 +96,4 @@ Chooser preferring(std::vector<uint64_t> keys, Chooser otherwise) {
   };
 }
 
-size_t likeliest(const Decision& decision, const Options& options) {
-  return best_by(options, [&](size_t each) { return decision.options[each].prior; });
-}
-
 }  // namespace lora::mcts

@@ -63,9 +63,6 @@ class Walk {
 /// Chooses the option with the earliest of `keys`, or by `otherwise` if none has one.
 Chooser preferring(std::vector<uint64_t> keys, Chooser otherwise);
 
-/// The option with the greatest prior.
-size_t likeliest(const Decision& decision, const Options& options);
-
 /// The one of `options` that has the highest score.
 template <class Score>
 size_t best_by(const Options& options, Score score) {
