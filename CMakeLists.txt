@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lora-mcts VERSION 0.2.0 LANGUAGES CXX)
+project(lora-mcts VERSION 0.3.0 LANGUAGES CXX)
 
 option(LORA_WORKER "Build the GPU worker, which needs the CUDA Toolkit and PyTorch" ON)
 option(LORA_TESTS "Build the tests, which need GoogleTest" ON)
@@ -47,7 +47,9 @@ endif()
 
 file(GLOB runtime_files CONFIGURE_DEPENDS codegen/runtime/* ir/portable/*)
 embed(lora_codegen runtime_files.hpp ${runtime_files})
-embed(lora_evaluator loaded_file_script.hpp "${PROJECT_SOURCE_DIR}/evaluator/loaded_file.py")
+file(GLOB package_files CONFIGURE_DEPENDS python/lora_mcts/*.py)
+embed(lora_evaluator loaded_file_script.hpp "${PROJECT_SOURCE_DIR}/evaluator/loaded_file.py"
+  ${package_files})
 
 embed(lora_report report_style.hpp "${PROJECT_SOURCE_DIR}/report/report.css")
 

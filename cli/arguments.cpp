@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <iostream>
 
@@ -60,18 +61,23 @@ int spare_cores() {
   return CPU_COUNT(&usable) - 2;
 }
 
-transforms::SizeRange parse_sizes(const std::string& text) {
-  const auto number = [&](std::string_view digits) {
-    double value = 0;
-    const auto [rest, error] = std::from_chars(digits.begin(), digits.end(), value);
-    require(error == std::errc() && rest == digits.end(),
-            "sizes read like 3584..4608 or 4096, not '{}'", text);
-    return value;
+double parse_number(const std::string& text, std::string_view option, std::string_view example) {
+  const std::string digits = boost::trim_copy(text);
+  const char* end = digits.data() + digits.size();
+  double value = 0;
+  const auto [rest, error] = std::from_chars(digits.data(), end, value);
+  require(error == std::errc() && rest == end, "{} like {}, not '{}'", option, example, text);
+  return value;
+}
+
+transforms::SizeRange parse_sizes(const std::string& text, const transforms::Problem& problem) {
+  const auto number = [&](const std::string& digits) {
+    return problem.is_square() ? parse_number(digits, "sizes read", "3584..4608 or 4096")
+                               : parse_number(digits, "tokens read", "1..8192 or 512");
   };
   const size_t dots = text.find("..");
-  return transforms::SizeRange::of(
-      number(text.substr(0, dots)),
-      number(dots == std::string::npos ? text : text.substr(dots + 2)));
+  return problem.range(number(text.substr(0, dots)),
+                       number(dots == std::string::npos ? text : text.substr(dots + 2)));
 }
 
 evaluator::Seconds parse_duration(const std::string& text) {

@@ -40,7 +40,10 @@ Enum choice_of(std::string_view option, const std::string& given, const Names& n
 }
 
 /// Reads a range such as `3584..4608`, or one size.
-transforms::SizeRange parse_sizes(const std::string& text);
+transforms::SizeRange parse_sizes(const std::string& text, const transforms::Problem& problem);
+
+/// Refuses what is no number, and says that `option` reads like `example`.
+double parse_number(const std::string& text, std::string_view option, std::string_view example);
 
 /// Reads a time such as `90s`, `7m` or `1.5h`.
 evaluator::Seconds parse_duration(const std::string& text);

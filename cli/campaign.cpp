@@ -14,8 +14,7 @@ namespace {
 constexpr Seconds kTick{0.05};
 constexpr Seconds kReportEvery{10};
 constexpr Seconds kPromoteEvery{20};
-/// Kept for the last round of confirmations.
-constexpr Seconds kLastPromotion{25};
+constexpr Seconds kLongestLastPromotion{25};
 constexpr double kLoadTimeMargin = 1.2;
 
 }  // namespace
@@ -25,6 +24,7 @@ Campaign::Outcome Campaign::run(const mcts::Search::Settings& settings,
   const Clock::time_point start = Clock::now();
   // A short budget is shared: without a search there would be nothing to load.
   load_time_ = std::min(load_time_.load(), deadline_.left() / 3);
+  last_promotion_ = std::min(kLongestLastPromotion, deadline_.left() / 12);
   mcts::Search search(settings, parts_.evaluator, ladder_, deadline_);
   // Predictions are over in seconds, and publishing on the way would only delay the last file.
   std::future<void> supervisor = std::async(
@@ -44,7 +44,7 @@ Campaign::Outcome Campaign::run(const mcts::Search::Settings& settings,
   parts_.progress.say("The search is over. Confirming the best plans.");
   ladder_.promote(parts_.evaluator,
                   deadline_.within(std::max(
-                      kLastPromotion, deadline_.left() - load_time_.load() * kLoadTimeMargin)));
+                      last_promotion_, deadline_.left() - load_time_.load() * kLoadTimeMargin)));
   Trace trace = ladder_.trace();
   std::future<void> publishing = std::async(std::launch::async, [&] { publish(ladder_.trace()); });
   const bool sound = measure_afresh(trace);
@@ -77,7 +77,7 @@ void Campaign::supervise(const mcts::Search& search) {
 }
 
 TimePoint Campaign::search_end() const {
-  return deadline_.time - kLastPromotion - kLoadTimeMargin * load_time_.load();
+  return deadline_.time - last_promotion_ - kLoadTimeMargin * load_time_.load();
 }
 
 void Campaign::publish(const Trace& trace) {

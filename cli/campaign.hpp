@@ -47,7 +47,9 @@ class Campaign {
   mcts::Ladder ladder_;
   evaluator::Deadline deadline_;
   /// A guess, until a file has been through PyTorch's `load`.
-  std::atomic<evaluator::Seconds> load_time_{evaluator::Seconds(75)};
+  std::atomic<evaluator::Seconds> load_time_{
+      evaluator::Seconds(empty_.problem->is_course() ? 75 : 30)};
+  evaluator::Seconds last_promotion_{};  ///< Kept for the last round of confirmations.
   bool broken_ = false;
 };
 

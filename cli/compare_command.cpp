@@ -86,8 +86,8 @@ void test_on_run(const fs::path& folder) {
   constexpr size_t kLeast = 20;
   const report::Run run = report::Run::read(folder);
   const Trace& trace = run.trace;
-  const CostModel model(*trace.target, trace.sizes);
-  for (const Workload& workload : all_workloads()) {
+  const CostModel model(*trace.target, trace.sizes, trace.problem);
+  for (const Workload& workload : trace.workloads()) {
     Samples samples;
     for (const auto& [plan, result, seconds] : run.history.candidates) {
       if (plan.workload != workload) continue;

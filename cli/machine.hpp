@@ -14,6 +14,7 @@ class Machine {
     uint64_t seed = 0;
     evaluator::fs::path
         inputs{};  ///< If not empty, these saved tensors are timed, and set the size.
+    const transforms::Problem* problem = transforms::Problem::course();
   };
 
   /// Refuses a target that the card cannot run, and inputs that cannot be read.
@@ -56,7 +57,8 @@ class Machine {
 };
 
 /// `wanted`, or if that is null the newest target, provided that the card runs it.
-const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted);
+const ir::Target& target_for(const protocol::Card& card, const ir::Target* wanted,
+                             const transforms::Problem& problem = *transforms::Problem::course());
 
 /// The target when there is no card to ask: the course's.
 const ir::Target& default_target();

@@ -48,11 +48,11 @@ std::string closing_table(const Trace& trace, const std::vector<mcts::Search::St
                           const MeasurementLog::Totals& totals, Seconds searched,
                           const mcts::Search::Settings& settings) {
   TextWriter out;
-  out.line("Speedup over PyTorch eager, {} {}, sizes {} to {}:",
-           trace.predicted ? "predicted for" : "measured on", trace.card, trace.sizes.min,
-           trace.sizes.max);
+  out.line(
+      "Speedup over PyTorch eager, {} {}, {}:", trace.predicted ? "predicted for" : "measured on",
+      trace.card, trace.problem->sizes_text(trace.sizes));
   Seconds choosing{};
-  constexpr std::string_view kRow = "  {:12} {:>10} {:>6} {:>10} {:>15}";
+  constexpr std::string_view kRow = "  {:21} {:>10} {:>6} {:>10} {:>15}";
   out.line(kRow, "workload", "candidates", "steps", trace.predicted ? "predicted" : "speedup",
            "95% interval");
   for (const mcts::Search::Standing& each : standings) {

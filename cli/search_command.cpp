@@ -78,7 +78,7 @@ std::vector<mcts::Search::Subject> subjects_for(const Goal& goal, const Machine&
     method.reward.compiled = compiled[subjects.size()];
     // With the library's bits in TF32 there is least to choose from.
     const double breadth =
-        workload.scale.allows_rounding || workload.mode.precision == ir::Type::kF32 ? 2 : 1;
+        workload.scale.allows_rounding || workload.mode.precision != ir::Type::kTf32 ? 2 : 1;
     subjects.push_back({{machine.empty_trace().target, workload, goal.library_main_product},
                         method,
                         breadth * (is_preferred(workload) ? 4 : 1)});
@@ -99,8 +99,9 @@ class Sitting {
         publisher_(options.output, folder_.path(),
                    folder_.earlier()
                        ? folder_.earlier()->trace
-                       : Trace{goal_.target != nullptr ? goal_.target : &default_target(),
-                               goal_.sizes.value_or(SizeRange{})}) {}
+                       : Trace{.target = goal_.target != nullptr ? goal_.target : &default_target(),
+                               .sizes = goal_.sizes,
+                               .problem = goal_.problem}) {}
 
   void run() {
     progress_.say(fmt::format("Published {} as {}.",
@@ -112,7 +113,7 @@ class Sitting {
     std::optional<mcts::Adviser> adviser;
     if (options_.adviser) adviser.emplace(*options_.adviser, goal_.seed, progress_.sayer());
     Machine machine(options_.tools,
-                    {goal_.target, goal_.sizes.value_or(SizeRange{}), goal_.seed, goal_.inputs},
+                    {goal_.target, goal_.sizes, goal_.seed, goal_.inputs, goal_.problem},
                     folder_.path(), progress_.sayer(), deadline_);
     search(machine, adviser ? &*adviser : nullptr);
   }
@@ -126,8 +127,8 @@ class Sitting {
 
   /// What the run has measured so far.
   History history_on(const Trace& empty) {
-    const History::Header header{empty.predicted, empty.card, empty.target, empty.sizes,
-                                 goal_.words};
+    const History::Header header{empty.predicted, empty.card,  empty.target,
+                                 empty.sizes,     goal_.words, empty.problem};
     if (!folder_.earlier()) {
       publisher_.replace_output(empty);
       return {header};

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "cli/operator_options.hpp"
 #include "cli/run_folder.hpp"
 #include "evaluator/knowledge_base.hpp"
 
@@ -22,7 +23,6 @@ po::options_description goal_options() {
   // clang-format off
   options.add_options()
       ("target", text("ARCH"), "sm_80, sm_86, sm_89, sm_90 or sm_90a; by default the card's, or sm_86 with no GPU")
-      ("sizes", text("MIN..MAX"), "the sizes that the file serves; by default 3584..4608")
       ("workload", po::value<Words>()->value_name("NAME"), "search only for this one; may be repeated")
       ("inputs", text("DIR"), "tune for the tensors W.pt, X.pt, A.pt and B.pt there")
       ("no-library", "bar cuBLAS from the plans' main product")
@@ -30,6 +30,7 @@ po::options_description goal_options() {
       ("reward", text("NAME"), "speedup, the default; or milestone or profile")
       ("seed", po::value<uint64_t>()->value_name("N"), "for the search's choices; by default random");
   // clang-format on
+  options.add(operator_options());
   return options;
 }
 
@@ -46,10 +47,9 @@ Words words_of_goal(const Words& words, const po::options_description& all) {
   return kept;
 }
 
-std::vector<Workload> workloads_named(const Words& names) {
+std::vector<Workload> workloads_named(const Words& names, std::vector<Workload> chosen) {
   std::vector<Workload> wanted;
-  for (const std::string& name : names) wanted.push_back(workload_named(name));
-  std::vector<Workload> chosen = all_workloads();
+  for (const std::string& name : names) wanted.push_back(workload_named(name, chosen));
   std::erase_if(chosen,
                 [&](const Workload& each) { return !names.empty() && !contains(wanted, each); });
   return chosen;
@@ -73,8 +73,12 @@ Goal Goal::from(const Words& words) {
   Goal goal;
   goal.words = words;
   if (has("target")) goal.target = &target_named(text("target"));
-  if (has("sizes")) goal.sizes = parse_sizes(text("sizes"));
-  goal.workloads = workloads_named(has("workload") ? values["workload"].as<Words>() : Words{});
+  const Described described = operator_from(values);
+  goal.problem = described.problem;
+  goal.sizes = described.sizes;
+  goal.workloads = workloads_named(has("workload") ? values["workload"].as<Words>() : Words{},
+                                   all_workloads(goal.problem, goal.sizes));
+  require(!has("inputs") || goal.problem->is_course(), "--inputs is for the course's operator");
   require(!has("inputs") || !has("sizes"), "--inputs sets the size, so --sizes cannot");
   if (has("inputs")) goal.inputs = fs::absolute(text("inputs"));
   goal.library_main_product = !has("no-library");

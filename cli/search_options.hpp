@@ -10,7 +10,8 @@ namespace lora::cli {
 /// What is searched for, and how. A resumed search keeps these as they were.
 struct Goal {
   const ir::Target* target = nullptr;  ///< Null for the card's own.
-  std::optional<transforms::SizeRange> sizes;
+  const transforms::Problem* problem;
+  transforms::SizeRange sizes;
   std::vector<transforms::Workload> workloads;
   bool library_main_product = true;
   evaluator::fs::path inputs;

@@ -80,6 +80,8 @@ void stress_command(const Words& words) {
   const Workload workload = workload_named(workload_name);
   const Trace trace = report::load_trace(report::trace_file(path));
 
+  require(trace.problem->is_course(),
+          "stress is for the course's operator; `bench` checks any other");
   const ScratchFolder logs;
   const Deadline deadline = Deadline::after(kTimeLimit);
   const std::unique_ptr<WorkerPool> workers = tools.start_workers(logs.path(), deadline);

@@ -16,7 +16,7 @@ namespace {
 
 void show_ir(const Trace& trace) {
   for (const PlanTrace& plan : trace.plans) {
-    ir::Program program = reference_program(plan.workload.mode);
+    ir::Program program = plan.workload.reference();
     fmt::print("# {}: the reference\n{}\n", plan.workload.name(), ir::to_text(program));
     for (const Action& action : plan.actions()) {
       program = action.apply(program, *trace.target);

@@ -20,11 +20,11 @@ std::string_view constraint(const Instruction& instruction) {
   return is_integer(*instruction.operands) ? R"("+r")" : R"("+f")";
 }
 
-/// What follows the operands: add to the sums, negate neither operand, and rhs is stored along n.
-/// Integers take only the first, and only 16-bit types take the last.
-std::string_view modifiers(const Instruction& instruction) {
+/// What follows the operands: add to the sums, negate neither operand, and the layouts, which are
+/// the assembler's operands from `next` on. Integers take only the first.
+std::string modifiers(const Instruction& instruction, int next) {
   if (is_integer(*instruction.operands)) return "1";
-  return instruction.needs_rhs_by_columns() ? "1, 1, 1" : "1, 1, 1, 0, 1";
+  return takes_layouts(instruction) ? fmt::format("1, 1, 1, %{}, %{}", next, next + 1) : "1, 1, 1";
 }
 
 void emit_warp_instruction(CudaWriter& out, const Instruction& instruction) {
@@ -55,6 +55,7 @@ void emit_warp_instruction(CudaWriter& out, const Instruction& instruction) {
 
 void emit_warpgroup_instruction(CudaWriter& out, const Instruction& instruction, int width) {
   const int count = width / 2;
+  if (takes_layouts(instruction)) out.line("template <int kLhsAcross, int kRhsAcross>");
   out.block(
       fmt::format(
           "__device__ __forceinline__ void {}({} (&sums)[2][{}], uint64_t lhs, uint64_t rhs)",
@@ -66,17 +67,22 @@ void emit_warpgroup_instruction(CudaWriter& out, const Instruction& instruction,
           std::iota(slots.begin(), slots.end(), first);
           out.line("  \"%{}{}\"", fmt::join(slots, ", %"), first + 16 < count ? ", " : "");
         }
-        out.line("  \"}}, %{}, %{}, {};\"", count, count + 1, modifiers(instruction));
+        out.line("  \"}}, %{}, %{}, {};\"", count, count + 1, modifiers(instruction, count + 2));
         for (int j = 0; j < count / 2; j += 2) {
           out.line(
               "  {0} {3}(sums[0][{1}]), {3}(sums[0][{2}]), {3}(sums[1][{1}]), {3}(sums[1][{2}])",
               j == 0 ? ':' : ',', j, j + 1, constraint(instruction));
         }
-        out.line(R"(  : "l"(lhs), "l"(rhs));)");
+        out.line(R"(  : "l"(lhs), "l"(rhs){});)",
+                 takes_layouts(instruction) ? R"(, "n"(kLhsAcross), "n"(kRhsAcross))" : "");
       });
 }
 
 }  // namespace
+
+bool takes_layouts(const Instruction& instruction) {
+  return instruction.feed == Feed::kDescriptors && !instruction.needs_rhs_by_columns();
+}
 
 std::string instruction_function(const Instruction& instruction, const Kernel& kernel) {
   CudaWriter out;

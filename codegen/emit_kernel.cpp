@@ -22,7 +22,10 @@ struct Parameter {
 
 std::vector<const Copy*> bulk_copies(const Kernel& kernel) {
   std::vector<const Copy*> copies = find_all<Copy>(kernel.body);
-  std::erase_if(copies, [](const Copy* copy) { return copy->kind != Copy::Kind::kBulk; });
+  std::set<std::string> maps;
+  std::erase_if(copies, [&](const Copy* copy) {
+    return copy->kind != Copy::Kind::kBulk || !maps.insert(map_variable(*copy)).second;
+  });
   return copies;
 }
 
@@ -79,6 +82,7 @@ std::vector<Parameter> parameters(const Program& program, const Op& op) {
     all.push_back({fmt::format("const Global<{}>", name(program.tensor(tensor).type)), tensor});
   for (const std::string& input : orders_used(program, kernel))
     all.push_back({"const Order", order_variable(input)});
+  for (const std::string& scalar : program.scalars) all.push_back({"float", scalar});
   add_guard_parameters(program, kernel, all);
   if (is_ahead(program, op)) all.push_back({"const Veto", "veto", "watch->veto()"});
   if (persistent_loop(kernel) != nullptr) all.push_back({"int", kMultiprocessors});

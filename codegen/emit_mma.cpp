@@ -1,5 +1,7 @@
 #include "codegen/emit_mma.hpp"
 
+#include "codegen/emit_instruction.hpp"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -204,16 +206,24 @@ class MmaEmitter {
     });
   }
 
+  bool by_columns(const View& view) const {
+    return is_by_columns(scope_.program, scope_.kernel, view);
+  }
+
   void warpgroup_step(const Expr& step) {
-    const auto descriptor = [](const View& view, const Expr& line, const Expr& along) {
-      return fmt::format("descriptor({}, {}, {}, {})", view.buffer, view.stage,
-                         view.rows.start + line, view.cols.start + along);
+    const auto descriptor = [&](const View& view, const Point& at) {
+      Point start{view.rows.start + at.row, view.cols.start + at.col};
+      if (by_columns(view)) std::swap(start.row, start.col);
+      return fmt::format("descriptor({}, {}, {}, {})", view.buffer, view.stage, start.row,
+                         start.col);
     };
     const Expr top = Expr::variable("warp") / kWarpgroupWarps * (kWarpgroupWarps * instruction_.m);
     for (const auto& [to, lhs, rhs] : mma_.products) {
-      out_.line("{}({}, {}, {});", instruction_.name, to, descriptor(lhs, top, step),
-                instruction_.needs_rhs_by_columns() ? descriptor(transposed(rhs), 0, step)
-                                                    : descriptor(rhs, step, 0));
+      out_.line("{}{}({}, {}, {});", instruction_.name,
+                takes_layouts(instruction_)
+                    ? fmt::format("<{}, {}>", by_columns(lhs), !by_columns(rhs))
+                    : "",
+                to, descriptor(lhs, {top, step}), descriptor(rhs, {step, 0}));
     }
   }
 
@@ -228,11 +238,11 @@ class MmaEmitter {
   void fetch_matrices(const Place& place, bool is_rhs) {
     const Expr lane = Expr::variable("lane");
     const int chunk = kMaxAccessBytes / bytes(mma_.precision);
-    const bool by_columns = is_by_columns(scope_.program, scope_.kernel, place.view);
-    const Point offset = by_columns ? Point{lane / 8 % 2 * chunk, lane / 16 * 8 + lane % 8}
-                                    : Point{lane % 16, lane / 16 * chunk};
-    out_.line("load_matrices{}(&{}[{}], {});", is_rhs && !by_columns ? "_transposed" : "",
-              place.array, place.first,
+    const Point offset = by_columns(place.view)
+                             ? Point{lane / 8 % 2 * chunk, lane / 16 * 8 + lane % 8}
+                             : Point{lane % 16, lane / 16 * chunk};
+    out_.line("load_matrices{}(&{}[{}], {});",
+              is_rhs != by_columns(place.view) ? "_transposed" : "", place.array, place.first,
               scope_.address(place.view, {place.row + offset.row, place.col + offset.col}));
   }
 

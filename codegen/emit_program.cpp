@@ -11,16 +11,12 @@ using namespace ir;
 
 namespace {
 
-std::string runtime_type(Type type) {
-  std::string capitalized(name(type));
-  capitalized.front() = static_cast<char>(std::toupper(capitalized.front()));
-  return "Type::k" + capitalized;
-}
-
 void declare_arguments(CudaWriter& out, const Program& program) {
   for (size_t index = 0; index < program.inputs.size(); ++index) {
     out.line("const Matrix& {} = inputs[{}];", program.inputs[index], index);
   }
+  for (size_t index = 0; index < program.scalars.size(); ++index)
+    out.line("const float {} = host.scalar({});", program.scalars[index], index);
   std::vector<std::string> declared;
   const auto declare = [&](const Expr& size, const std::string& source) {
     if (size.constant() || contains(declared, size.text())) return;
@@ -72,8 +68,9 @@ class Workspace {
   Workspace(CudaWriter& out, const Program& program)
       : out_(out), program_(program), declared_(program.inputs) {}
 
-  /// What the operation writes.
+  /// What the operation writes, and the windows that it reads through.
   void declare(const Op& op) {
+    for (const std::string& tensor : reads(op)) declare(program_.tensor(tensor));
     for (const std::string& tensor : writes(op)) declare(program_.tensor(tensor));
     for (const Survey* survey : surveys_of(op)) declare_digest(out_, program_, *survey);
   }
@@ -87,16 +84,18 @@ class Workspace {
                 tensor.cols);
       return;
     }
+    const Expr& rows = tensor.by_columns ? tensor.cols : tensor.rows;
+    const Expr& cols = tensor.by_columns ? tensor.rows : tensor.cols;
     if (!tensor.window) {
-      out_.line("const Matrix {} = host.allocate({}, {}, {});", tensor.name,
-                runtime_type(tensor.type), tensor.by_columns ? tensor.cols : tensor.rows,
-                tensor.by_columns ? tensor.rows : tensor.cols);
+      out_.line("const Matrix {} = host.allocate({}, {}, {}){};", tensor.name,
+                runtime_type(tensor.type), rows * tensor.layers, cols,
+                tensor.layers > 1 ? fmt::format(".window(0, 0, {}, {})", rows, cols) : "");
       return;
     }
-    const auto& [parent, top, left] = *tensor.window;
-    declare(program_.tensor(parent));
-    out_.line("const Matrix {} = {}.window({}, {}, {}, {});", tensor.name, parent, top, left,
-              tensor.rows, tensor.cols);
+    const Window& window = *tensor.window;
+    declare(program_.tensor(window.parent));
+    out_.line("const Matrix {} = {}.window({}, {}, {}, {});", tensor.name, window.parent,
+              window.row, window.col, rows, cols);
   }
 
   CudaWriter& out_;
@@ -104,16 +103,24 @@ class Workspace {
   std::vector<std::string> declared_;
 };
 
+/// A tensor's variable is the matrix as it is stored.
+std::string operand(const Program& program, const std::string& tensor) {
+  return tensor + (program.tensor(tensor).by_columns ? ".transposed()" : "");
+}
+
 void emit_library_matmul(CudaWriter& out, const Program& program, int stream,
                          const Matmul& matmul) {
-  bool accumulate = matmul.addend.has_value();
-  if (matmul.addend && !lies_in(program, *matmul.addend, matmul.result)) {
-    out.line("host.copy({}, {}, {});", stream, matmul.result, *matmul.addend);
+  std::string row = matmul.addend && program.tensor(*matmul.addend).repeated ? *matmul.addend : "";
+  bool accumulate = matmul.addend && row.empty();
+  if (accumulate && !lies_in(program, *matmul.addend, matmul.result)) {
+    out.line("host.copy({}, {}, {});", stream, matmul.result, operand(program, *matmul.addend));
   }
-  for (const auto& [lhs, rhs] : matmul.terms) {
-    out.line("host.matmul({}, {}, {}, {}, /*accumulate=*/{}{});", stream, matmul.result, lhs, rhs,
-             std::exchange(accumulate, true),
-             matmul.gain == Gain{} ? "" : ", " + gain_text(matmul.gain));
+  for (const auto& [lhs, rhs, weight] : matmul.terms) {
+    const Gain& gain = matmul.gain != Gain{} ? matmul.gain : weight;
+    std::string more = gain != Gain{} || !row.empty() ? ", " + gain_text(gain) : "";
+    if (!row.empty()) more += ", " + std::exchange(row, "");
+    out.line("host.matmul({}, {}, {}, {}, /*accumulate=*/{}{});", stream, matmul.result,
+             operand(program, lhs), operand(program, rhs), std::exchange(accumulate, true), more);
   }
 }
 
@@ -121,7 +128,7 @@ void emit_library_matmul(CudaWriter& out, const Program& program, int stream,
 /// It then has the same bits in every plan.
 bool is_common(const Program& program, const Op& op, const Program& reference) {
   const Op* original = find_named(reference.ops, op.name);
-  if (!std::holds_alternative<Matmul>(op.node) || original == nullptr ||
+  if (!program.guardable || !std::holds_alternative<Matmul>(op.node) || original == nullptr ||
       reads(op) != reads(*original) || !has_long_sum(program, op) || is_main_product(program, op))
     return false;
   const auto rounds = [&](size_t producer) {
@@ -141,12 +148,17 @@ void emit_op(CudaWriter& out, const Program& program, const Op& op) {
       op.node, [&](const Kernel&) { emit_launch(out, program, op); },
       [&](const Matmul& matmul) { emit_library_matmul(out, program, op.stream, matmul); },
       [&](const Add& add) {
-        out.line("host.add({}, {}, {}, {});", op.stream, add.result, add.lhs, add.rhs);
+        out.line("host.add({}, {}, {}, {});", op.stream, add.result, operand(program, add.lhs),
+                 operand(program, add.rhs));
+      },
+      [&](const Scaling& node) {
+        out.line("host.scale({}, {}, {}, {});", op.stream, node.result,
+                 operand(program, node.source), gain_text(node.gain));
       },
       [&](const Transpose& node) {
         out.line("host.copy({}, {}, {}.transposed());", op.stream, node.result, node.source);
       },
-      [&](const Split&) { refuse("{} is not lowered", op.name); });
+      [&](const auto&) { refuse("{} is not lowered", op.name); });
 }
 
 void emit_ops(CudaWriter& out, const Program& program, const Program& reference) {
@@ -183,6 +195,12 @@ void emit_ops(CudaWriter& out, const Program& program, const Program& reference)
 }
 
 }  // namespace
+
+std::string runtime_type(Type type) {
+  std::string capitalized(name(type));
+  capitalized.front() = static_cast<char>(std::toupper(capitalized.front()));
+  return "Type::k" + capitalized;
+}
 
 void emit_run(CudaWriter& out, const Program& program, const Program& reference) {
   out.block("void run(Host& host, [[maybe_unused]] Watch* watch, const Matrix* inputs)", [&] {

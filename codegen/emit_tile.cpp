@@ -89,6 +89,7 @@ std::string value_of(const Compute& compute, const std::vector<std::string>& ope
   switch (compute.function) {
     case Compute::Function::kZero: return "0";
     case Compute::Function::kConvert: return gained(operands[0]);
+    case Compute::Function::kScale: return fmt::format("__fmul_rn(gain, {})", operands[0]);
     case Compute::Function::kAdd: return gained(operands[0] + " + " + operands[1]);
     case Compute::Function::kSubtract: return gained(operands[0] + " - " + operands[1]);
     case Compute::Function::kAddSquare:
@@ -102,7 +103,9 @@ std::string value_of(const Compute& compute, const std::vector<std::string>& ope
 
 }  // namespace
 
-std::string map_variable(const Copy& copy) { return copy.to.buffer + "_map"; }
+std::string map_variable(const Copy& copy) {
+  return fmt::format("{}_to_{}", copy.from.buffer, copy.to.buffer);
+}
 std::string digest_variable(const Survey& survey) { return survey.from.buffer + "_digest"; }
 
 std::string lines_variable(const std::string& input) { return input + "_lines"; }
@@ -172,7 +175,8 @@ void emit_tile(const KernelScope& scope, const Compute& compute) {
     scope.out.line("{}[{}][{}] = {};", compute.to, i, j,
                    to == sum_type(to) ? value : fmt::format("round_to<{}>({})", name(to), value));
   };
-  if (compute.gain == Gain{}) return for_each_element(scope, 1, 1, assign);
+  if (compute.gain == Gain{} && compute.function != Compute::Function::kScale)
+    return for_each_element(scope, 1, 1, assign);
   scope.out.block("", [&] {
     scope.out.line("const float gain = {};", gain_text(compute.gain));
     for_each_element(scope, 1, 1, assign);

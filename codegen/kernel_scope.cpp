@@ -15,9 +15,14 @@ std::string index(const Interval& interval, const Expr& offset) {
              : fmt::format("{}.term({})", order_variable(interval.order), position);
 }
 
+bool is_repeated(const KernelScope& scope, const View& view) {
+  return !scope.kernel.is_shared(view) && scope.program.tensor(view.buffer).repeated;
+}
+
 /// The element's row and column in memory.
 std::array<std::string, 2> indices(const KernelScope& scope, const View& view, const Point& at) {
   std::array both{index(view.rows, at.row), index(view.cols, at.col)};
+  if (is_repeated(scope, view)) both[0] = "0";
   if (is_by_columns(scope.program, scope.kernel, view)) std::swap(both[0], both[1]);
   return both;
 }
@@ -32,7 +37,8 @@ std::string scale_variable(const std::string& input) { return input + "_scale"; 
 
 std::string gain_text(const Gain& gain) {
   std::string text = fmt::format("{:#.9g}F", gain.constant);
-  if (gain.constant == std::round(gain.constant)) text = fmt::format("{}.0F", gain.constant);
+  if (gain.constant == std::round(gain.constant)) text = fmt::format("{:.1f}F", gain.constant);
+  for (const std::string& scalar : gain.scalars) text += " * " + scalar;
   for (const std::string& input : gain.times) text += " * " + scale_variable(input);
   for (const std::string& input : gain.over) text += " / " + scale_variable(input);
   return gain.zero_if_rounded.empty()
@@ -60,7 +66,7 @@ Point KernelScope::point(const Expr& i, const Expr& j) const {
 
 std::string KernelScope::address(const View& view, const Point& at) const {
   return fmt::format("{}.at({}{})", view.buffer,
-                     kernel.is_shared(view) ? view.stage.text() + ", " : "",
+                     kernel.is_shared(view) || view.stage != 0 ? view.stage.text() + ", " : "",
                      fmt::join(indices(*this, view, at), ", "));
 }
 
@@ -68,8 +74,12 @@ std::vector<std::string> KernelScope::bounds(const View& view, const Point& at) 
   const auto [row, col] = indices(*this, view, at);
   const View stored = as_stored(program, kernel, view);
   std::vector<std::string> tests;
-  if (stored.rows.clipped) tests.push_back(fmt::format("{} < {}.rows", row, view.buffer));
-  if (stored.cols.clipped) tests.push_back(fmt::format("{} < {}.cols", col, view.buffer));
+  // A row that is left out has no columns.
+  const bool repeated = is_repeated(*this, view);
+  if (stored.rows.clipped && !repeated)
+    tests.push_back(fmt::format("{} < {}.rows", row, view.buffer));
+  if (stored.cols.clipped || repeated)
+    tests.push_back(fmt::format("{} < {}.cols", col, view.buffer));
   return tests;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/expression.hpp"
 #include "ir/program.hpp"
 
 namespace lora::codegen {
@@ -12,18 +13,22 @@ struct Module {
   struct Plan {
     std::string name;  ///< An identifier.
     bool tf32 = false;
+    ir::Range sizes;
     ir::Program program;                 ///< Lowered.
     std::vector<std::string> history{};  ///< For the file's header comment.
   };
 
-  ir::Program reference;
-  std::string_view target;
-  int min_size = 0, max_size = 0;
+  ir::Expression expression;
+  ir::Bindings fixed;         ///< The expression's sizes that do not vary.
+  ir::Program reference;      ///< Guardable if any plan may be.
+  std::string purpose;        ///< For people: the target and the sizes.
+  std::string description;    ///< For programs: one line.
   std::vector<Plan> plans{};  ///< In the order in which a call tries them.
 };
 
 /// The kernels and their host code. It needs no PyTorch header, so it compiles in a second or two.
-/// It hands over its `runtime::Operator` through the C function `lora_describe`.
+/// It hands over its `runtime::Operator` through the C function `lora_describe`, which returns the
+/// description.
 std::string emit_core(const Module& module);
 
 /// The same text, with the guard and the PyTorch binding: a whole `optimized_lora.cu`.

@@ -64,6 +64,7 @@ bool avoids_tensor_cores(const Op& op) {
 
 std::optional<std::string> predict_objection(const Program& program,
                                              const transforms::Workload& workload, int size) {
+  if (program.narrow()) return std::nullopt;
   if (program.rounds_freely() && !workload.scale.allows_rounding)
     return "the inputs are too large for its rounding errors";
   const bool rounds_operands = workload.mode.precision != Type::kF32;

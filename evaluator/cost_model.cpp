@@ -24,6 +24,9 @@ constexpr double kLibraryTileRows = 128;
 /// On rows that are not aligned, cuBLAS keeps this share of the rate of mma.sync.
 constexpr double kUnalignedShare = 0.45;
 
+/// A multiprocessor can draw this many times its share of L2's bandwidth while others are idle.
+constexpr double kLoneBandwidth = 1.5;
+
 class Timer {
  public:
   Timer(const Program& program, const Target& target, int size, const Spills& spills)
@@ -59,13 +62,15 @@ class Timer {
     double total = 0;
     for (const std::string& name : tensors) {
       const Tensor& tensor = program_.tensor(name);
-      total += value(tensor.rows) * value(tensor.cols) * bytes(tensor.type);
+      total += value(tensor.rows) * value(tensor.cols) * bytes(tensor.type) * tensor.layers;
     }
     return total;
   }
 
   bool is_aligned(const std::string& tensor) const {
-    return program_.tensor(tensor).cols.evaluate(sizes_) % 4 == 0;
+    const Tensor& matrix = program_.tensor(tensor);
+    return (matrix.by_columns ? matrix.rows : matrix.cols).evaluate(sizes_) % 4 == 0 ||
+           known_alignment(program_, matrix) >= 4;
   }
 
   double traffic_of(const Op& op) const { return footprint(reads(op)) + footprint(writes(op)); }
@@ -74,9 +79,10 @@ class Timer {
     const KernelCost cost = kernel_cost(program_, kernel, target_, sizes_, spilled);
     if (cost.seconds == 0) return {};
     // A last wave has only its share of the operands, and a repair leaves most outputs alone.
-    double traffic = is_main_product(program_, op) && cost.waves <= 1 ? 0
-                     : kernel.slots > 0                               ? footprint(reads(op)) / 1.5
-                                                                      : traffic_of(op);
+    const bool is_last_wave = std::get<Loop>(kernel.body.front()).name == "half";
+    double traffic = is_last_wave       ? 0
+                     : kernel.slots > 0 ? footprint(reads(op)) / 1.5
+                                        : traffic_of(op);
     for (const Survey* survey : surveys_of(op)) {
       const int stretch = (survey->columns ? kernel.rows : kernel.cols).extent;
       traffic += 2 * footprint({survey->from.buffer}) / bytes(Type::kF32) / stretch *
@@ -89,8 +95,9 @@ class Timer {
       const bool grouped = std::get<Loop>(kernel.body.front()).binding != Loop::Binding::kBlockY;
       traffic += operands * cost.waves * (grouped ? 0.5 : 1);
     }
-    const double memory =
-        std::max(memory_seconds(traffic), cost.l2_bytes / (target_.l2_gb_per_s * 1e9));
+    const double memory = std::max(
+        memory_seconds(traffic),
+        cost.l2_bytes / (target_.l2_gb_per_s * 1e9 * std::min(1.0, kLoneBandwidth * cost.filled)));
     // The share of the lesser that does not hide behind the greater. A pipeline hides more.
     const double exposed = kernel.ring > 0 ? 0.06 : has_long_sum(program_, op) ? 0.15 : 0.3;
     const auto& [math, issue, shared, latency] = cost.parts;
@@ -108,16 +115,19 @@ class Timer {
         matmul.precision == Type::kF32
             ? kLibraryFmaShare * target_.fma_per_clock
             : 2.0 / bytes(matmul.precision) *
-                  (is_aligned(matmul.terms.front().rhs) ? target_.library_per_clock
-                                                        : kUnalignedShare * target_.mma_per_clock);
+                  (is_aligned(matmul.terms.front().rhs) &&
+                           (!program_.narrow() ||
+                            (is_aligned(matmul.terms.front().lhs) && is_aligned(matmul.result)))
+                       ? target_.library_per_clock
+                       : kUnalignedShare * target_.mma_per_clock);
     const double rate = per_clock * target_.multiprocessors * target_.clock_ghz * 1e9;
     const double result_seconds = memory_seconds(footprint({matmul.result}));
-    double total =
-        matmul.addend && !program_.tensor(*matmul.addend).window ? 2 * result_seconds : 0;
+    bool accumulates = matmul.addend && !program_.tensor(*matmul.addend).repeated;
+    double total = accumulates && !program_.tensor(*matmul.addend).window ? 2 * result_seconds : 0;
     // A product of pieces goes through a padded copy of an unaligned result.
-    if (bytes(matmul.precision) == 2 && !is_aligned(matmul.result)) total += 2 * result_seconds;
-    bool accumulates = matmul.addend.has_value();
-    for (const auto& [lhs, rhs] : matmul.terms) {
+    if (bytes(matmul.precision) < bytes(result.type) && !is_aligned(matmul.result))
+      total += 2 * result_seconds;
+    for (const auto& [lhs, rhs, weight] : matmul.terms) {
       const double terms = std::max(value(result.rows), kLibraryTileRows) * value(result.cols) *
                            value(program_.tensor(lhs).cols);
       total += std::max(terms / rate, memory_seconds(footprint({lhs, rhs})) + result_seconds) +
@@ -139,23 +149,37 @@ class Timer {
 
 }  // namespace
 
-CostModel::CostModel(const Target& target, SizeRange sizes) : target_(target), sizes_{sizes.min} {
+CostModel::CostModel(const Target& target, SizeRange sizes, const Problem* problem)
+    : target_(target), square_sizes_{sizes.min} {
   // Waves of blocks fill the card differently at each, and only some have aligned rows.
   const int third = (sizes.max - sizes.min) / 3;
   if (sizes.max > sizes.min)
-    sizes_.insert(sizes_.end(), {(sizes.min + third) | 1, (sizes.min + sizes.max) / 2 | 1,
-                                 (sizes.max - third) / 4 * 4, sizes.max});
-  for (const Mode& mode : kModes) {
-    eager_[mode.name] = 1;
-    const Program reference = reference_program(mode);
-    for (const int size : sizes_) eager_[mode.name] *= Timer(reference, target, size, {}).total();
-  }
+    square_sizes_.insert(square_sizes_.end(),
+                         {(sizes.min + third) | 1, (sizes.min + sizes.max) / 2 | 1,
+                          (sizes.max - third) / 4 * 4, sizes.max});
+  for (const Workload& workload : all_workloads(problem, sizes))
+    eager_[workload.name()] = time_eager(workload);
 }
 
-Forecast CostModel::forecast(const Program& program, const Mode& mode, const Spills& spills) const {
-  const auto count = static_cast<double>(sizes_.size());
-  Forecast forecast{eager_.at(mode.name), std::vector<Forecast::Loads>(program.ops.size())};
-  for (const int size : sizes_) {
+std::vector<int> CostModel::sizes_for(const Workload& workload) const {
+  return workload.tokens ? workload.typical_tokens() : square_sizes_;
+}
+
+double CostModel::time_eager(const Workload& workload) const {
+  const Program reference = workload.reference();
+  double product = 1;
+  for (const int size : sizes_for(workload)) product *= Timer(reference, target_, size, {}).total();
+  return product;
+}
+
+Forecast CostModel::forecast(const Program& program, const Workload& workload,
+                             const Spills& spills) const {
+  const std::vector<int> sizes = sizes_for(workload);
+  const auto count = static_cast<double>(sizes.size());
+  const auto eager = eager_.find(workload.name());
+  Forecast forecast{eager != eager_.end() ? eager->second : time_eager(workload),
+                    std::vector<Forecast::Loads>(program.ops.size())};
+  for (const int size : sizes) {
     const Timer timer(program, target_, size, spills);
     const double total = timer.total();
     forecast.speedup /= total;
@@ -170,7 +194,8 @@ Forecast CostModel::forecast(const Program& program, const Mode& mode, const Spi
 
 std::optional<std::string> CostModel::objection(const Program& program,
                                                 const Workload& workload) const {
-  return predict_objection(program, workload, sizes_.back());
+  return predict_objection(program, workload,
+                           workload.tokens ? workload.tokens->max : square_sizes_.back());
 }
 
 Measurement CostModel::predict(const Program& program, const Workload& workload,
@@ -180,7 +205,7 @@ Measurement CostModel::predict(const Program& program, const Workload& workload,
       return {0, Rejection{Rejection::Kind::kStepsAside, *cause}};
     }
   }
-  return {forecast(program, workload.mode).speedup};
+  return {forecast(program, workload).speedup};
 }
 
 Measurement CostModel::measure(const PlanTrace& plan, Checks checks, const Deadline& /*deadline*/) {
@@ -189,7 +214,7 @@ Measurement CostModel::measure(const PlanTrace& plan, Checks checks, const Deadl
 
 double CostModel::speedup_of(const Trace& file, const Workload& workload) {
   for (const PlanTrace& plan : file.plans) {
-    const bool serves = plan.workload.mode == workload.mode &&
+    const bool serves = plan.workload.shares_calls(workload) &&
                         (workload.scale.allows_rounding || !plan.workload.scale.allows_rounding);
     if (serves) return measure(plan, Checks::kAsShipped, {}).speedup;
   }

@@ -18,10 +18,11 @@ struct Forecast {
 
 class CostModel final : public Evaluator {
  public:
-  CostModel(const ir::Target& target, transforms::SizeRange sizes);
+  CostModel(const ir::Target& target, transforms::SizeRange sizes,
+            const transforms::Problem* problem = transforms::Problem::course());
 
   /// An operation that is not a kernel counts as a library call.
-  Forecast forecast(const ir::Program& program, const transforms::Mode& mode,
+  Forecast forecast(const ir::Program& program, const transforms::Workload& workload,
                     const Spills& spills = {}) const;
 
   /// Why the self-check or the guard is expected to refuse the workload, if it is.
@@ -39,10 +40,13 @@ class CostModel final : public Evaluator {
  private:
   double speedup_of(const transforms::Trace& file, const transforms::Workload& workload);
 
+  std::vector<int> sizes_for(const transforms::Workload& workload) const;
+  /// The product of eager's seconds at those sizes.
+  double time_eager(const transforms::Workload& workload) const;
+
   const ir::Target& target_;
-  std::vector<int> sizes_;
-  std::map<std::string_view, double>
-      eager_;  ///< The product of its seconds at those sizes, by mode.
+  std::vector<int> square_sizes_;
+  std::map<std::string, double> eager_;  ///< By workload.
 };
 
 }  // namespace lora::evaluator

@@ -14,8 +14,8 @@ namespace {
 constexpr int kWholeTile = 128;
 constexpr int kAnySize = 0;
 constexpr int kScreeningRounds = 3;
-/// Its calls are five times shorter, and as noisy.
-constexpr int kScreeningRoundsInTf32 = 9;
+/// In TF32 mode and in layers, calls are several times shorter, and as noisy.
+constexpr int kScreeningRoundsOfShortCalls = 9;
 /// A candidate within this share of the best is timed for this many times as long.
 constexpr double kContender = 0.99;
 constexpr int kContenderRounds = 3;
@@ -89,15 +89,17 @@ Speedup speedup(const std::vector<protocol::Timing>& timings, size_t ours, size_
 GpuEvaluator::GpuEvaluator(WorkerPool& workers, Settings settings)
     : workers_(workers),
       settings_(std::move(settings)),
-      model_(*settings_.empty.target, settings_.empty.sizes),
+      model_(*settings_.empty.target, settings_.empty.sizes, settings_.empty.problem),
       builds_(settings_.compiler),
       random_(settings_.seed),
-      screening_sizes_(draw_sizes({kWholeTile, 4, 1, kWholeTile, 2, kWholeTile})) {}
+      screening_sizes_(settings_.empty.problem->is_square()
+                           ? draw_sizes({kWholeTile, 4, 1, kWholeTile, 2, kWholeTile})
+                           : std::vector<int>{}) {}
 
 protocol::Request GpuEvaluator::request_for(const Workload& workload) const {
   return {.files = {},
           .tf32 = workload.mode.precision == ir::Type::kTf32,
-          .scaled = workload.scale == kFanInScaled,
+          .scaled = workload.scale != kUnitVariance,
           .inputs = settings_.inputs};
 }
 
@@ -106,10 +108,26 @@ protocol::Request GpuEvaluator::screening_of(const Workload& workload, const Lib
   protocol::Request request = request_for(workload);
   request.files = {std::vector<std::string>{library.path()}};
   request.plans = {plan};
-  request.sizes = screening_sizes_;
-  request.rounds = (request.tf32 ? kScreeningRoundsInTf32 : kScreeningRounds) +
-                   (request.sizes.size() == 1 ? kRoundsForOneSize : 0);
+  request.sizes = screening_sizes(workload);
+  request.rounds =
+      (request.tf32 || workload.tokens ? kScreeningRoundsOfShortCalls : kScreeningRounds) +
+      (request.sizes.size() == 1 ? kRoundsForOneSize : 0);
   return request;
+}
+
+std::vector<int> GpuEvaluator::screening_sizes(const Workload& workload) const {
+  return workload.tokens ? workload.typical_tokens() : screening_sizes_;
+}
+
+std::vector<int> GpuEvaluator::confirming_sizes(const Workload& workload) {
+  if (!workload.tokens) return draw_sizes({kWholeTile, 1, kWholeTile, 4, 2});
+  std::vector<int> sizes = workload.typical_tokens();
+  const std::lock_guard lock(mutex_);
+  const int least = workload.tokens->min;
+  for (const int size : {least, std::uniform_int_distribution(least, sizes.front())(random_)}) {
+    if (!contains(sizes, size)) sizes.push_back(size);
+  }
+  return sizes;
 }
 
 std::vector<int> GpuEvaluator::draw_sizes(const std::vector<int>& multiples) {
@@ -134,11 +152,12 @@ GpuEvaluator::Build GpuEvaluator::build(std::vector<PlanTrace> plans, const Dead
   return builds_.start(codegen::emit_core(assemble(trace)), deadline);
 }
 
-std::vector<GpuEvaluator::Build> GpuEvaluator::start_builds(const Trace& trace, const Mode& mode,
+std::vector<GpuEvaluator::Build> GpuEvaluator::start_builds(const Trace& trace,
+                                                            const Workload& workload,
                                                             const Deadline& deadline) {
   std::vector<Build> builds;
   for (const PlanTrace& plan : trace.plans) {
-    if (plan.workload.mode == mode) builds.push_back(build({plan}, deadline));
+    if (plan.workload.shares_calls(workload)) builds.push_back(build({plan}, deadline));
   }
   if (builds.empty()) builds.push_back(build({}, deadline));
   return builds;
@@ -158,7 +177,7 @@ void GpuEvaluator::prepare(const std::vector<PlanTrace>& plans, const Deadline& 
 void GpuEvaluator::reject_heavy_spills(const PlanTrace& plan, const Library& library) const {
   const ir::Program program = plan.program(*settings_.empty.target);
   const auto speedup = [&](const Spills& spills) {
-    return model_.forecast(program, plan.workload.mode, spills).speedup;
+    return model_.forecast(program, plan.workload, spills).speedup;
   };
   if (speedup(library.spills) >= kSpoiledBySpills * speedup({})) return;
   const auto worst =
@@ -225,7 +244,7 @@ std::vector<Profile> GpuEvaluator::profile(const std::vector<PlanTrace>& plans,
   if (settings_.profiler == nullptr || !settings_.profiler->works() || plans.empty()) return {};
   protocol::Request request = request_for(plans.front().workload);
   request.job = protocol::Job::kLaunch;
-  request.sizes = {screening_sizes_.front()};
+  request.sizes = {screening_sizes(plans.front().workload).front()};
   std::vector<Build> builds;
   std::vector<std::vector<std::string>> kernels;
   for (const PlanTrace& plan : plans) {
@@ -246,13 +265,14 @@ std::vector<Profile> GpuEvaluator::profile(const std::vector<PlanTrace>& plans,
 Confirmation GpuEvaluator::confirm(const Trace& challenger, const Trace& incumbent,
                                    const Workload& workload, const Deadline& deadline) {
   try {
-    const std::array files{start_builds(challenger, workload.mode, deadline),
-                           start_builds(incumbent, workload.mode, deadline)};
+    const std::array files{start_builds(challenger, workload, deadline),
+                           start_builds(incumbent, workload, deadline)};
     protocol::Request request = request_for(workload);
     request.files = {paths_of(files[0]), paths_of(files[1])};
-    request.sizes = draw_sizes({kWholeTile, 1, kWholeTile, 4, 2});
+    request.sizes = confirming_sizes(workload);
     request.rounds = kConfirmingRounds;
     request.thorough = true;
+    request.families = workload.problem->has_guard(workload.tokens);
     const std::vector<protocol::Timing> timings =
         ask_patiently(workers_, request, kConfirmingLimit, deadline);
     Confirmation result{speedup(timings, 1, 0), speedup(timings, 1, 2)};
@@ -271,7 +291,7 @@ std::vector<protocol::Trial> GpuEvaluator::stress(const Trace& trace, const Work
                                                   const Deadline& deadline) {
   constexpr int kSizesAtOnce = 10;
   protocol::Request request = request_for(workload);
-  const std::vector<Build> builds = start_builds(trace, workload.mode, deadline);
+  const std::vector<Build> builds = start_builds(trace, workload, deadline);
   request.files = {paths_of(builds)};
   request.job = protocol::Job::kStress;
   request.family = family;

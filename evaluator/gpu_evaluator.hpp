@@ -46,6 +46,8 @@ class GpuEvaluator final : public Evaluator {
   /// For each of `multiples`, a size in the range that it divides, and that twice it does not
   /// unless it is a whole tile.
   std::vector<int> draw_sizes(const std::vector<int>& multiples);
+  std::vector<int> screening_sizes(const transforms::Workload& workload) const;
+  std::vector<int> confirming_sizes(const transforms::Workload& workload);
   protocol::Request request_for(const transforms::Workload& workload) const;
   protocol::Request screening_of(const transforms::Workload& workload, const Library& library,
                                  int plan) const;
@@ -57,10 +59,10 @@ class GpuEvaluator final : public Evaluator {
 
   Build build(std::vector<transforms::PlanTrace> plans, const Deadline& deadline);
 
-  /// The plans of one mode are compiled one by one, so that a change costs only its own plan's
-  /// time.
-  std::vector<Build> start_builds(const transforms::Trace& trace, const transforms::Mode& mode,
-                                  const Deadline& deadline);
+  /// The plans that a call may try are compiled one by one, so that a change costs only its own
+  /// plan's time.
+  std::vector<Build> start_builds(const transforms::Trace& trace,
+                                  const transforms::Workload& workload, const Deadline& deadline);
 
   /// A core that has the plan, and its index there.
   std::pair<Build, int> find_build(const transforms::PlanTrace& plan, const Deadline& deadline);
@@ -73,7 +75,7 @@ class GpuEvaluator final : public Evaluator {
   std::map<std::string, double> best_;                                  ///< By workload.
   std::map<std::vector<std::string>, std::pair<Build, int>> together_;  ///< By the plan's actions.
   std::mt19937_64 random_;
-  std::vector<int> screening_sizes_;
+  std::vector<int> screening_sizes_;  ///< Of a square problem.
 };
 
 }  // namespace lora::evaluator

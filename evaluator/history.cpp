@@ -6,7 +6,6 @@ using namespace transforms;
 
 namespace {
 
-constexpr int kVersion = 1;
 constexpr size_t kMaxBytes = size_t{1} << 28;
 constexpr size_t kMaxKernels = 64;
 
@@ -24,16 +23,22 @@ constexpr std::array<std::pair<const char*, double KernelProfile::*>, 9> kCounte
 double rounded(double figure) { return std::round(figure * 1e4) / 1e4; }
 
 History::Header parse_first(std::string_view line) {
-  const Json json = parse_header(line, "measurements", kVersion);
+  const Json json = parse_header(line, "measurements", kVersionWithOperator);
   History::Header header{field<bool>(json, "predicted")};
   if (!json.contains("target")) return header;
-  return {header.predicted, field<std::string>(json, "card"),
-          &named(ir::kTargets, field<std::string>(json, "target"), "target"), sizes_field(json),
-          field<std::vector<std::string>>(json, "options")};
+  const Problem* problem = problem_field(json);
+  return {header.predicted,
+          field<std::string>(json, "card"),
+          &named(ir::kTargets, field<std::string>(json, "target"), "target"),
+          sizes_field(json, *problem),
+          field<std::vector<std::string>>(json, "options"),
+          problem};
 }
 
-History::Candidate parse_candidate(const Json& json) {
-  History::Candidate candidate{{workload_named(field<std::string>(json, "workload")), {}},
+History::Candidate parse_candidate(const Json& json, const History::Header& header) {
+  History::Candidate candidate{{workload_named(field<std::string>(json, "workload"),
+                                               all_workloads(header.problem, header.sizes)),
+                                {}},
                                parse_measurement(json),
                                field<double>(json, "seconds")};
   for (const Json& action : list(json, "actions", PlanTrace::kMaxSteps))
@@ -44,7 +49,7 @@ History::Candidate parse_candidate(const Json& json) {
 }  // namespace
 
 std::string History::Header::line() const {
-  Json json = header_of("measurements", kVersion);
+  Json json = header_of("measurements", *problem);
   json.update({{"predicted", predicted},
                {"card", card},
                {"target", target->name},
@@ -72,7 +77,7 @@ History History::parse(std::string_view text) {
     if (!history) {
       history = {parse_first(line)};
     } else if (const Json json = parse_json(line); field<std::string>(json, "event") == "measure") {
-      history->candidates.push_back(parse_candidate(json));
+      history->candidates.push_back(parse_candidate(json, history->header));
     }
   });
   if (!history) return {};
@@ -83,6 +88,12 @@ History History::parse(std::string_view text) {
 History History::read(const fs::path& file) {
   const std::string text = read_file(file, kMaxBytes);
   return at_place(file, [&] { return parse(text); });
+}
+
+History::Header History::read_header(const fs::path& file) {
+  const std::string text = read_file(file, kMaxBytes);
+  const size_t end = text.find('\n', text.find('{'));
+  return at_place(file, [&] { return parse(std::string_view(text).substr(0, end + 1)).header; });
 }
 
 Json to_json(const Measurement& result) {

@@ -17,6 +17,7 @@ struct History {
     const ir::Target* target = nullptr;
     transforms::SizeRange sizes{};
     std::vector<std::string> options{};  ///< Those that a resumed search keeps.
+    const transforms::Problem* problem = transforms::Problem::course();
 
     std::string line() const;
   };
@@ -34,6 +35,7 @@ struct History {
   /// Refuses a damaged or newer log, and names the line.
   static History parse(std::string_view text);
   static History read(const fs::path& file);
+  static Header read_header(const fs::path& file);
 };
 
 /// Calls `visit` with each line that has its newline, and puts its number before any refusal.

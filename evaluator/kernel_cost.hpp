@@ -10,6 +10,7 @@ struct KernelCost {
   double seconds = 0;   ///< On the multiprocessors, if memory kept up.
   double l2_bytes = 0;  ///< That all blocks move to and from global memory.
   double waves = 1;     ///< How many times the card is filled with blocks.
+  double filled = 1;    ///< The share of the multiprocessors that get any.
   std::array<double, 4>
       parts{};  ///< The seconds of math, issue, shared memory and latency, each alone.
 };

@@ -61,8 +61,10 @@ class Counter {
   int usable(const View& view, int vector) const {
     if (kernel_.is_shared(view)) return vector;
     const Tensor& tensor = program_.tensor(view.buffer);
-    return (tensor.by_columns ? tensor.rows : tensor.cols).evaluate(sizes_) % vector == 0 ? vector
-                                                                                          : 1;
+    return (tensor.by_columns ? tensor.rows : tensor.cols).evaluate(sizes_) % vector == 0 ||
+                   (tensor.window && vector <= known_alignment(program_, tensor))
+               ? vector
+               : 1;
   }
 
   /// How many times slower than the banks allow a column of 16-byte chunks is read.
@@ -88,7 +90,8 @@ class Counter {
   void count(const Load& load, double times) {
     transfer(load.from, load.vector, load.transposes ? kernel_.rows.spread : kernel_.cols.spread,
              times);
-    work_.latency += times * kMemoryLatency;
+    // Loads of several layers are in flight together.
+    work_.latency += load.from.stage == 0 ? times * kMemoryLatency : 0;
   }
 
   void count(const Store& store, double times) {
@@ -119,6 +122,7 @@ class Counter {
       if (kernel_.slots > 0) work_.shared += times * tile_bytes(copy->from) / kBankBytes;
     }
     work_.latency += times * kMemoryLatency / std::pow(kernel_.ring - 1, 4);
+    work_.fetching += times * kMemoryLatency / kernel_.ring;
   }
 
   void count(const Consume& consume, double times) { count(consume.body, times); }
@@ -133,6 +137,7 @@ class Counter {
     work_.bytes += times * from.rows.extent * std::max(0.0, kBankBytes - row_bytes) / 3;
     const int stages = find_named(kernel_.shared, copy.to.buffer)->stages;
     work_.latency += times * kMemoryLatency / std::pow(stages, 4);
+    work_.fetching += times * kMemoryLatency / stages / 2;
   }
 
   void count(const Compute& /*compute*/, double times) {

@@ -9,6 +9,8 @@ struct Work {
   double blocks = 1;
   double math = 0, issue = 0, shared = 0;  ///< Pipes that run side by side.
   double latency = 0;                      ///< Waiting, which other resident blocks can fill.
+  double fetching =
+      0;  ///< The least time for its pipelined copies, of which only so many are in flight.
   double bytes = 0;
   double operand_registers = 0;
 };

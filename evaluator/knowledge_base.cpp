@@ -19,7 +19,7 @@ std::vector<fs::path> logs_in(const fs::path& folder) {
       logs.push_back(entry.path());
   }
   std::sort(logs.rbegin(), logs.rend());
-  logs.resize(std::min(logs.size(), kLogsRead));
+
   return logs;
 }
 
@@ -35,12 +35,20 @@ fs::path KnowledgeBase::usual_folder() {
   return {};
 }
 
+bool KnowledgeBase::is_akin(const History::Header& other) const {
+  return !other.predicted && other.target != nullptr &&
+         &other.problem->dtype() == &header_.problem->dtype() &&
+         other.problem->is_square() == header_.problem->is_square() &&
+         other.problem->expression().text == header_.problem->expression().text;
+}
+
 std::vector<History> KnowledgeBase::recall() const {
   std::vector<History> logs;
   for (const fs::path& file : logs_in(folder_)) {
+    if (logs.size() == kLogsRead) break;
     try {
-      History log = History::read(file);
-      if (!log.header.predicted && log.header.target != nullptr) logs.push_back(std::move(log));
+      if (!is_akin(History::read_header(file))) continue;
+      logs.push_back(History::read(file));
     } catch (const Refusal& refusal) {
       say_(fmt::format("Passing over {}", refusal.what()));
     }

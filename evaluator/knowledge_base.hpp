@@ -22,6 +22,9 @@ class KnowledgeBase {
   void append(const std::string& record);
 
  private:
+  /// Whether a run measured this expression in this type, at whatever sizes.
+  bool is_akin(const History::Header& other) const;
+
   fs::path folder_;
   History::Header header_;
   Say say_;

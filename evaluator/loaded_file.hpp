@@ -3,11 +3,13 @@
 #include <optional>
 
 #include "evaluator/process.hpp"
+#include "transforms/description.hpp"
 #include "transforms/workload.hpp"
 
 namespace lora::evaluator {
 
-/// A file with the course's interface, built by PyTorch's `load` in a Python process.
+/// A file, built in a Python process: by PyTorch's `load` if it is of the course's operator, and
+/// otherwise by the package's.
 /// Its methods refuse with the cause if that process fails or is late.
 class LoadedFile {
  public:
@@ -17,7 +19,8 @@ class LoadedFile {
     std::vector<std::vector<double>> milliseconds;  ///< By round.
   };
 
-  LoadedFile(const Command& python, std::string_view source, fs::path log, Deadline deadline);
+  LoadedFile(const Command& python, std::string_view source, const transforms::Described& described,
+             fs::path log, Deadline deadline);
 
   /// Checks and times operators on one fresh draw. They are "file", "eager", "addmm_" and
   /// "torch.compile".

@@ -31,15 +31,16 @@ struct Request {
   bool scaled = false;
   std::vector<int> sizes{};
   int rounds = 0;
-  bool thorough = false;  ///< Also check fresh draws of every family of inputs.
+  bool thorough = false;  ///< Also check fresh draws of several kinds of inputs.
   bool bypass = false;    ///< Run the first plan with no self-check, guard or comparison.
   Job job = Job::kTime;
   int family = 0;            ///< Zero is Gaussian.
   std::vector<int> plans{};  ///< If not empty, each file keeps only its plan at this index.
   std::string inputs{};      ///< If not empty, a folder of saved tensors to time with.
+  bool families = false;     ///< Whether those kinds are the families that test the guard.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, files, tf32, scaled, sizes, rounds, thorough, bypass,
-                                   job, family, plans, inputs)
+                                   job, family, plans, inputs, families)
 
 struct Timing {
   std::string objection;  ///< Why the first file ran none of its plans. Empty if it ran one.

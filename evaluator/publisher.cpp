@@ -29,11 +29,12 @@ Publisher::Publisher(fs::path output, fs::path run_folder, const Trace& start)
 std::optional<std::string> Publisher::publish(const Trace& trace, const Command& python,
                                               WorkerPool* gpu, const Deadline& deadline) {
   try {
-    LoadedFile file(python, file_of(trace), run_folder_ / "load.log", deadline);
+    LoadedFile file(python, file_of(trace), {trace.problem, trace.sizes}, run_folder_ / "load.log",
+                    deadline);
     if (gpu != nullptr) {
       const auto turn = gpu->pause_first();
-      for (const transforms::Workload& workload : transforms::all_workloads()) {
-        require(file.attempt({"file"}, workload, trace.sizes.max, 0).passed.at(0),
+      for (const transforms::Workload& workload : trace.workloads()) {
+        require(file.attempt({"file"}, workload, trace.typical_size(workload), 0).passed.at(0),
                 "it fails the gate on {}", workload.name());
       }
     }

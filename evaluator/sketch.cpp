@@ -24,6 +24,7 @@ constexpr double kStepOnTile = 0.012;
 double weight_of(const Program& program, const Op& op) {
   if (is_main_product(program, op)) return 1;
   const Tensor& result = program.tensor(writes(op).front());
+  if (program.narrow()) return 0.6;
   return result.rows.constant() || result.cols.constant() ? 0.15 : 0.4;
 }
 
@@ -34,6 +35,7 @@ std::string role_of(const Program& program, const Op& op) {
   if (!is_main_product(program, op))
     return fmt::format("{} of {}", op.name, fmt::join(operands, " "));
   if (is_repair(op)) return "the repair";
+  if (program.narrow()) return fmt::format("the main product of {}", fmt::join(operands, " "));
   int pieces = 0;
   bool integers = false;
   for (const std::string& each : operands) {
@@ -48,7 +50,7 @@ std::string role_of(const Program& program, const Op& op) {
 Sketch sketch_of(const CostModel& model, const PlanTrace& plan, const Program& program,
                  const Fingerprint& fingerprint) {
   if (model.objection(program, plan.workload)) return {};
-  const Forecast forecast = model.forecast(program, plan.workload.mode);
+  const Forecast forecast = model.forecast(program, plan.workload);
   Sketch sketch{forecast.speedup};
   const auto add = [&](uint64_t key, double value) {
     if (value != 0)

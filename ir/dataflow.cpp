@@ -118,10 +118,10 @@ std::optional<Formula> formula_of(const Program& program, const std::string& ten
   return match(
       producer->node,
       [&](const Matmul& matmul) {
-        if (!matmul.plain()) return Expansion{};
+        if (!matmul.plain() || matmul.weighted()) return Expansion{};
         Expansion total = matmul.addend ? expand(*matmul.addend) : Formula{};
-        for (const auto& [lhs, rhs] : matmul.terms) {
-          total = sum(total, product(expand(lhs), expand(rhs)));
+        for (const Matmul::Term& term : matmul.terms) {
+          total = sum(total, product(expand(term.lhs), expand(term.rhs)));
         }
         return total;
       },

@@ -9,7 +9,7 @@ namespace lora::ir {
 struct Expr::Node {
   Kind kind;
   std::string name;
-  Expr lhs, rhs;
+  Expr lhs, rhs;  ///< A variable has its known factor on the right.
 };
 
 namespace {
@@ -34,9 +34,9 @@ int64_t compute(Kind kind, int64_t a, int64_t b) {
 
 }  // namespace
 
-Expr Expr::variable(std::string name) {
+Expr Expr::variable(std::string name, int64_t factor) {
   Expr expr;
-  expr.node_ = std::make_shared<const Node>(Node{Kind::kVariable, std::move(name), {}, {}});
+  expr.node_ = std::make_shared<const Node>(Node{Kind::kVariable, std::move(name), {}, factor});
   return expr;
 }
 
@@ -113,6 +113,7 @@ void Expr::collect_variables(std::set<std::string>& names) const {
 int64_t Expr::known_factor() const {
   switch (kind()) {
     case Kind::kConstant: return constant_;
+    case Kind::kVariable: return node_->rhs.constant_;
     case Kind::kMul: return node_->lhs.known_factor() * node_->rhs.known_factor();
     case Kind::kAdd:
     case Kind::kSub:

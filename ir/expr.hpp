@@ -20,7 +20,8 @@ class Expr {
   enum class Kind { kConstant, kVariable, kAdd, kSub, kMul, kDiv, kCeilDiv, kMod, kMin, kLess };
 
   Expr(int64_t constant = 0) : constant_(constant) {}  // NOLINT(google-explicit-constructor)
-  static Expr variable(std::string name);
+  /// Its value is always a multiple of `factor`.
+  static Expr variable(std::string name, int64_t factor = 1);
   static Expr binary(Kind kind, const Expr& lhs, const Expr& rhs);
 
   std::optional<int64_t> constant() const;

@@ -19,10 +19,14 @@ uint64_t mix(uint64_t hash, uint64_t more) {
 Fingerprint::Fingerprint(const Program& program, const Program& earlier, const Fingerprint* known) {
   const bool same =
       known != nullptr && program.tensors == earlier.tensors && program.guard == earlier.guard;
-  whole = declarations =
-      same ? known->declarations
-           : stable_hash(
-                 to_text({program.tensors, program.inputs, program.output, {}, program.guard}));
+  whole = declarations = same ? known->declarations
+                              : stable_hash(to_text({program.tensors,
+                                                     program.inputs,
+                                                     program.output,
+                                                     {},
+                                                     program.guard,
+                                                     program.scalars,
+                                                     program.ranges}));
   for (const Op& op : program.ops) {
     ops.push_back(known != nullptr && has_kernel(earlier, op)
                       ? known->ops[position(earlier, earlier.op(op.name))]

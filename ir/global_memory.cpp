@@ -46,6 +46,10 @@ std::vector<float> row_scales(const Matrix& matrix) {
 GlobalMemory::GlobalMemory(const Program& program, const Inputs& inputs, Orders orders)
     : program_(program), orders_(std::move(orders)), sizes_(bind_sizes(program, inputs)) {
   bind_orders(program, orders_, sizes_);
+  for (const std::string& name : program.scalars) {
+    require(inputs.contains(name), "the scalar {} is missing", name);
+    scalars_[name] = inputs.at(name)(0, 0);
+  }
   for (const auto& [input, fit] : program.guard.value_or(Guard{}).scales) {
     const Matrix& values = inputs.at(input);
     scales_[input] = scale_for(rms(values), fit);
@@ -53,7 +57,7 @@ GlobalMemory::GlobalMemory(const Program& program, const Inputs& inputs, Orders 
   }
   for (const Tensor& tensor : program.tensors) {
     if (tensor.window) continue;
-    const Matrix values(tensor.rows.evaluate(sizes_), tensor.cols.evaluate(sizes_));
+    const Matrix values(tensor.layers * tensor.rows.evaluate(sizes_), tensor.cols.evaluate(sizes_));
     storage_[tensor.name] = {values, std::vector<bool>(values.values.size())};
   }
   for (const std::string& name : program.inputs) write(name, inputs.at(name));
@@ -61,6 +65,7 @@ GlobalMemory::GlobalMemory(const Program& program, const Inputs& inputs, Orders 
 
 float GlobalMemory::factor(const Gain& gain) const {
   float value = gain.constant;
+  for (const std::string& scalar : gain.scalars) value *= scalars_.at(scalar);
   for (const std::string& input : gain.times) value *= scales_.at(input);
   for (const std::string& input : gain.over) value /= scales_.at(input);
   return gain.zero_if_rounded.empty() || !order(gain.zero_if_rounded).rounds ? value : 0;
@@ -88,11 +93,11 @@ Matrix GlobalMemory::gained(Matrix values, const Gain& gain, int64_t top, int64_
   return values;
 }
 
-View GlobalMemory::whole(const std::string& tensor) const {
+View GlobalMemory::whole(const std::string& tensor, int layer) const {
   const auto all = [&](const Expr& size) {
     return Interval{0, static_cast<int>(size.evaluate(sizes_))};
   };
-  return {tensor, all(program_.tensor(tensor).rows), all(program_.tensor(tensor).cols)};
+  return {tensor, all(program_.tensor(tensor).rows), all(program_.tensor(tensor).cols), layer};
 }
 
 std::vector<int64_t> GlobalMemory::indices(const View& view, const Interval& interval,
@@ -113,10 +118,13 @@ std::vector<int64_t> GlobalMemory::indices(const View& view, const Interval& int
 template <class Visit>
 void GlobalMemory::for_each_element(const View& view, const Bindings& bindings, Visit visit) {
   const Tensor* tensor = &program_.tensor(view.buffer);
-  const std::vector<int64_t> rows = indices(view, view.rows, tensor->rows, bindings);
+  const std::vector<int64_t> rows =
+      tensor->repeated ? std::vector<int64_t>(static_cast<size_t>(view.rows.extent))
+                       : indices(view, view.rows, tensor->rows, bindings);
   const std::vector<int64_t> cols = indices(view, view.cols, tensor->cols, bindings);
 
-  Expr top = 0;
+  const bool transposes = tensor->window && tensor->window->transposed;
+  Expr top = view.stage * tensor->rows;
   Expr left = 0;
   for (; tensor->window; tensor = &program_.tensor(tensor->window->parent)) {
     top = top + tensor->window->row;
@@ -128,8 +136,10 @@ void GlobalMemory::for_each_element(const View& view, const Bindings& bindings, 
     for (int64_t col = 0; col < view.cols.extent; ++col) {
       const int64_t down = rows[static_cast<size_t>(row)];
       const int64_t across = cols[static_cast<size_t>(col)];
-      if (down >= 0 && across >= 0)
-        visit(row, col, storage, first + storage.values.index(down, across));
+      if (down < 0 || across < 0) continue;
+      const Matrix& stored = storage.values;
+      visit(row, col, storage,
+            first + (transposes ? stored.index(across, down) : stored.index(down, across)));
     }
   }
 }
@@ -150,8 +160,8 @@ void GlobalMemory::write(const View& view, const Bindings& bindings, const Matri
   });
 }
 
-void GlobalMemory::write(const std::string& tensor, const Matrix& values) {
-  write(whole(tensor), sizes_, values);
+void GlobalMemory::write(const std::string& tensor, const Matrix& values, int layer) {
+  write(whole(tensor, layer), sizes_, rounded(program_.tensor(tensor).type, values));
 }
 
 }  // namespace lora::ir

@@ -9,6 +9,7 @@
 
 namespace lora::ir {
 
+/// A scalar is a matrix of one element.
 using Inputs = std::map<std::string, Matrix>;
 
 /// The interpreter's tensors. Refuses an access out of bounds and a read of what was not written.
@@ -25,17 +26,18 @@ class GlobalMemory {
   /// `values` times the gain, where they lie at `top` and `left` of their tensor.
   Matrix gained(Matrix values, const Gain& gain, int64_t top = 0, int64_t left = 0) const;
 
-  /// All of the tensor.
-  View whole(const std::string& tensor) const;
+  View whole(const std::string& tensor, int layer = 0) const;
 
   /// `bindings` holds the sizes and every other variable of the view.
   Matrix read(const View& view, const Bindings& bindings);
   void write(const View& view, const Bindings& bindings, const Matrix& values);
 
-  Matrix read(const std::string& tensor) { return read(whole(tensor), sizes_); }
+  Matrix read(const std::string& tensor, int layer = 0) {
+    return read(whole(tensor, layer), sizes_);
+  }
 
-  /// Fills the tensor: `values` is cropped to it, or extended with zeros.
-  void write(const std::string& tensor, const Matrix& values);
+  /// Fills a layer of the tensor: `values` is rounded, and cropped or extended with zeros.
+  void write(const std::string& tensor, const Matrix& values, int layer = 0);
 
  private:
   struct Storage {
@@ -54,7 +56,7 @@ class GlobalMemory {
   const Program& program_;
   Orders orders_;
   Bindings sizes_;
-  std::map<std::string, float> scales_;
+  std::map<std::string, float> scalars_, scales_;
   std::map<std::string, std::vector<float>> line_scales_;
   std::map<std::string, Storage> storage_;
 };

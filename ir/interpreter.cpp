@@ -18,6 +18,12 @@ Matrix zip(const Matrix& lhs, Matrix rhs, Function function) {
 
 Matrix plus(const Matrix& lhs, Matrix rhs) { return zip(lhs, std::move(rhs), std::plus()); }
 
+/// The tensor may be a row that stands for every row.
+Matrix plus(const std::string& tensor, Matrix sum, GlobalMemory& memory) {
+  const View all{tensor, {0, static_cast<int>(sum.rows)}, {0, static_cast<int>(sum.cols)}};
+  return plus(memory.read(all, memory.sizes()), std::move(sum));
+}
+
 Matrix times(Matrix matrix, float factor) {
   for (float& value : matrix.values) value *= factor;
   return matrix;
@@ -25,8 +31,9 @@ Matrix times(Matrix matrix, float factor) {
 
 class MatmulInterpreter {
  public:
-  MatmulInterpreter(const Matmul& matmul, const Program& program, GlobalMemory& memory)
-      : matmul_(matmul),
+  MatmulInterpreter(const Matmul& matmul, const Program& program, GlobalMemory& memory, int part)
+      : part_(part),
+        matmul_(matmul),
         program_(program),
         memory_(memory),
         zeros_(memory.whole(matmul.result).rows.extent, memory.whole(matmul.result).cols.extent),
@@ -35,15 +42,14 @@ class MatmulInterpreter {
   void run() {
     Matrix result =
         memory_.gained(matmul_.order.empty() ? sum_by_term() : sum_by_position(), matmul_.gain);
-    if (matmul_.addend) result = plus(memory_.read(*matmul_.addend), result);
+    if (matmul_.addend) result = plus(*matmul_.addend, result, memory_);
     if (matmul_.added) result = plus(add_term(zeros_, *matmul_.added, Type::kF32), result);
     if (matmul_.estimate) {
       const float gain = memory_.factor(deviation_gain(matmul_));
       const Matrix risks = zip(result, squares_, [&](float value, float squares) {
         return risk(value, std::sqrt(squares) * gain);
       });
-      memory_.write(matmul_.estimate->risk,
-                    rounded(program_.tensor(matmul_.estimate->risk).type, risks));
+      memory_.write(matmul_.estimate->risk, risks);
     }
     if (matmul_.repair) {
       const Selection selection{memory_.read(matmul_.repair->risk)};
@@ -51,7 +57,7 @@ class MatmulInterpreter {
       selection.audit(result, guess);
       result = selection.merge(result, guess);
     }
-    memory_.write(matmul_.result, result);
+    memory_.write(matmul_.result, result, part_);
   }
 
  private:
@@ -65,7 +71,9 @@ class MatmulInterpreter {
         times(rounded(precision, memory_.read(term.lhs)), std::pow(kSliceBase, -slice));
     const Matrix rhs = rounded(precision, memory_.read(term.rhs));
     Matrix total = zeros_;
-    for (int64_t k = 0; k < lhs.cols; ++k) {
+    const int64_t stretch =
+        stretch_of(program_.tensor(term.lhs).cols, matmul_.parts).evaluate(memory_.sizes());
+    for (int64_t k = part_ * stretch; k < std::min(lhs.cols, (part_ + 1) * stretch); ++k) {
       if (of_input && k > 0 && k % memory_.order(term.lhs).chain == 0)
         total = plus(total, std::exchange(sum, zeros_));
       accumulate(*kFma, sum, lhs, rhs, k);
@@ -75,14 +83,20 @@ class MatmulInterpreter {
 
   Matrix sum_by_term() const {
     Matrix sum = zeros_;
-    for (const Matmul::Term& term : matmul_.terms) sum = add_term(sum, term, matmul_.precision);
+    for (const Matmul::Term& term : matmul_.terms) {
+      if (term.weight != Gain{})
+        sum = plus(sum, memory_.gained(add_term(zeros_, term, matmul_.precision), term.weight));
+    }
+    for (const Matmul::Term& term : matmul_.terms) {
+      if (term.weight == Gain{}) sum = add_term(sum, term, matmul_.precision);
+    }
     return sum;
   }
 
   Matrix sum_by_position() {
     std::vector<std::pair<Matrix, Matrix>> operands;
-    for (const auto& [lhs, rhs] : matmul_.terms)
-      operands.emplace_back(memory_.read(lhs), memory_.read(rhs));
+    for (const Matmul::Term& term : matmul_.terms)
+      operands.emplace_back(memory_.read(term.lhs), memory_.read(term.rhs));
     const Order& order = memory_.order(matmul_.order);
     if (matmul_.estimate) {
       const View all = memory_.whole(matmul_.result);
@@ -106,6 +120,7 @@ class MatmulInterpreter {
     return plus(total, sum);
   }
 
+  int part_;
   const Matmul& matmul_;
   const Program& program_;
   GlobalMemory& memory_;
@@ -113,11 +128,23 @@ class MatmulInterpreter {
 };
 
 void run(const Matmul& matmul, const Program& program, GlobalMemory& memory) {
-  MatmulInterpreter(matmul, program, memory).run();
+  for (int part = 0; part < matmul.parts; ++part)
+    MatmulInterpreter(matmul, program, memory, part).run();
 }
 
 void run(const Add& add, const Program& /*program*/, GlobalMemory& memory) {
-  memory.write(add.result, plus(memory.read(add.lhs), memory.read(add.rhs)));
+  memory.write(add.result, plus(add.rhs, memory.read(add.lhs), memory));
+}
+
+void run(const Scaling& scaling, const Program& /*program*/, GlobalMemory& memory) {
+  memory.write(scaling.result, memory.gained(memory.read(scaling.source), scaling.gain));
+}
+
+void run(const Total& total, const Program& program, GlobalMemory& memory) {
+  Matrix sum = memory.read(total.source);
+  for (int layer = 1; layer < program.tensor(total.source).layers; ++layer)
+    sum = plus(sum, memory.read(total.source, layer));
+  memory.write(total.result, total.addend ? plus(*total.addend, sum, memory) : sum);
 }
 
 void run(const Transpose& transpose, const Program& /*program*/, GlobalMemory& memory) {
@@ -138,7 +165,7 @@ void run(const Split& split, const Program& program, GlobalMemory& memory) {
   const std::array parts{head,  middle, times(leftover(middle), memory.factor(split.tail_gain())),
                          whole, head,   times(leftover(head), kSliceBase * kHalvesPerUnit)};
   for (const auto& [tensor, part] : split.pieces) {
-    memory.write(tensor, rounded(program.tensor(tensor).type, parts.at(static_cast<size_t>(part))));
+    memory.write(tensor, parts.at(static_cast<size_t>(part)));
   }
 }
 

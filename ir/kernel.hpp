@@ -72,7 +72,7 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
-/// A rectangle of a tensor, or of one stage of a shared tile.
+/// A rectangle of one layer of a tensor, or of one stage of a shared tile.
 struct View {
   std::string buffer;
   Interval rows, cols;
@@ -86,7 +86,7 @@ inline View transposed(View view) {
   return view;
 }
 
-/// A constant, times and over the scales of some inputs.
+/// A constant, times some scalar arguments, and times and over the scales of some inputs.
 struct Gain {
   float constant = 1;
   std::vector<std::string> times{}, over{};
@@ -94,6 +94,7 @@ struct Gain {
                                   ///< rounds that.
 
   bool by_lines = false;  ///< Whether the scales are those of each element's own lines.
+  std::vector<std::string> scalars{};
 
   bool operator==(const Gain&) const = default;
 };
@@ -143,6 +144,7 @@ struct Compute {
     kSubtract,
     kAddSquare,  ///< a + b * b
     kRisk,       ///< Of the value a, whose error has the deviation `gain` * sqrt(b).
+    kScale,      ///< As kConvert, but never fused with an addition that follows.
   };
 
   std::string to;

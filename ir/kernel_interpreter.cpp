@@ -29,6 +29,7 @@ struct Block {
 float evaluate(Compute::Function function, float a, float b, float gain) {
   switch (function) {
     case Compute::Function::kZero: return 0;
+    case Compute::Function::kScale:
     case Compute::Function::kConvert: return a * gain;
     case Compute::Function::kAdd: return (a + b) * gain;
     case Compute::Function::kSubtract: return (a - b) * gain;

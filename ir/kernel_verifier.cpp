@@ -157,7 +157,7 @@ class KernelVerifier {
   }
 
   void check(const Compute& compute) const {
-    constexpr std::array<size_t, 6> kArity{0, 1, 2, 2, 2, 2};
+    constexpr std::array<size_t, 7> kArity{0, 1, 2, 2, 2, 2, 1};
     require(compute.operands.size() == kArity.at(static_cast<size_t>(compute.function)),
             "{} is computed from the wrong number of operands", compute.to);
     register_type(compute.to);
@@ -171,6 +171,8 @@ class KernelVerifier {
               name(sum_type(mma.precision)));
       require(!mma.instruction->needs_rhs_by_columns() || by_columns(rhs),
               "{} needs {} stored by columns", mma.instruction->name, rhs.buffer);
+      require(!mma.instruction->needs_rhs_by_columns() || !by_columns(lhs),
+              "{} needs {} stored by rows", mma.instruction->name, lhs.buffer);
       require(lhs.rows.extent == kernel_.rows.extent && rhs.cols.extent == kernel_.cols.extent &&
                   lhs.cols.extent == mma.depth() && rhs.rows.extent == mma.depth(),
               "{} @ {} does not have the shape of {}", lhs.buffer, rhs.buffer, to);

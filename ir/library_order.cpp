@@ -44,6 +44,8 @@ void bind_orders(const Program& program, Orders& orders, Bindings& sizes) {
 Bindings uniform_sizes(const Program& program, int size, int multiprocessors) {
   Bindings sizes{{kMultiprocessors, multiprocessors}};
   for (const std::string& name : program.sizes()) sizes[name] = size;
+  for (const auto& [name, range] : program.ranges)
+    sizes[name] = std::clamp<int64_t>(size, range.least, range.greatest);
   Orders orders;
   bind_orders(program, orders, sizes);
   return sizes;

@@ -22,7 +22,7 @@ std::vector<std::string> orders_used(const Program& program, const Kernel& kerne
 /// Gives each input that has no order a single chain, and adds the orders' sizes to `sizes`.
 void bind_orders(const Program& program, Orders& orders, Bindings& sizes);
 
-/// Every size of the program, when the inputs' symbolic ones are all `size`.
+/// Every size of the program, when the inputs' symbolic ones are as near `size` as they may be.
 Bindings uniform_sizes(const Program& program, int size, int multiprocessors = 1);
 
 }  // namespace lora::ir

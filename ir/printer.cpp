@@ -25,6 +25,7 @@ std::string in_order(const std::string& input) {
 
 std::string text(const Gain& gain) {
   std::string text = gain.constant == 1 ? "" : fmt::format(" * {}", gain.constant);
+  for (const std::string& scalar : gain.scalars) text += " * " + scalar;
   const std::string_view scale = gain.by_lines ? "line_scales" : "scale";
   for (const std::string& input : gain.times) text += fmt::format(" * {}({})", scale, input);
   for (const std::string& input : gain.over) text += fmt::format(" / {}({})", scale, input);
@@ -51,6 +52,7 @@ std::string text(const Compute& compute) {
   };
   switch (compute.function) {
     case Compute::Function::kZero: return "0";
+    case Compute::Function::kScale:
     case Compute::Function::kConvert: return operands.front() + text(compute.gain);
     case Compute::Function::kAdd: return infix("+");
     case Compute::Function::kSubtract: return infix("-");
@@ -79,9 +81,11 @@ std::string text(const Mma& mma) {
 
 std::string text(const Matmul& matmul) {
   std::vector<std::string> terms;
-  for (const auto& [lhs, rhs] : matmul.terms) terms.push_back(fmt::format("{} @ {}", lhs, rhs));
+  for (const auto& [lhs, rhs, weight] : matmul.terms)
+    terms.push_back(fmt::format("{} @ {}{}", lhs, rhs, text(weight)));
   std::string line = fmt::format("{} = {} in {}{}{}", matmul.result, fmt::join(terms, " + "),
                                  name(matmul.precision), in_order(matmul.order), text(matmul.gain));
+  line += attribute("parts", matmul.parts, 1);
   if (matmul.addend) line += " plus " + *matmul.addend;
   if (matmul.added) line += fmt::format(" plus {} @ {}", matmul.added->lhs, matmul.added->rhs);
   if (matmul.estimate)
@@ -108,9 +112,11 @@ std::string text(const Op& op, const Split& split) {
 std::string text(const Tensor& tensor) {
   const std::optional<Window>& window = tensor.window;
   return fmt::format(
-      "tensor {}: {}[{}, {}]{}{}{}", tensor.name, name(tensor.type), tensor.rows, tensor.cols,
+      "tensor {}: {}[{}, {}]{}{}{}{}{}{}", tensor.name, name(tensor.type), tensor.rows, tensor.cols,
       window ? fmt::format(" at {}[{}, {}]", window->parent, window->row, window->col) : "",
-      tensor.by_columns ? " by columns" : "", attribute("slice", tensor.slice, 0));
+      window && window->transposed ? " transposed" : "", tensor.by_columns ? " by columns" : "",
+      attribute("slice", tensor.slice, 0), tensor.repeated ? " repeated" : "",
+      attribute("layers", tensor.layers, 1));
 }
 
 void print(TextWriter& out, const Body& body) {
@@ -195,6 +201,13 @@ std::string to_text(const Op& op, bool with_stream) {
   const std::string head = match(
       op.node, [](const Matmul& matmul) { return text(matmul); },
       [](const Add& add) { return fmt::format("{} = {} + {}", add.result, add.lhs, add.rhs); },
+      [](const Scaling& node) {
+        return fmt::format("{} = {}{}", node.result, node.source, text(node.gain));
+      },
+      [](const Total& node) {
+        return fmt::format("{} = total({}){}", node.result, node.source,
+                           node.addend ? " plus " + *node.addend : "");
+      },
       [](const Transpose& node) {
         return fmt::format("{} = transpose({})", node.result, node.source);
       },
@@ -232,6 +245,9 @@ std::string to_text(const Program& program) {
            program.speculates() ? " speculative"
            : program.guard      ? " guarded"
                                 : "");
+  if (!program.scalars.empty()) out.line("scalar {}", fmt::join(program.scalars, ", "));
+  for (const auto& [size, range] : program.ranges)
+    out.line("size {} from {} to {}", size, range.least, range.greatest);
   std::set<std::string> ranges;
   for (const Formula& formula : program.guard.value_or(Guard{}).in_f16_range) {
     ranges.insert(to_text(formula));

@@ -40,6 +40,13 @@ std::vector<std::string> Program::sizes() const {
   return names;
 }
 
+std::optional<int64_t> Program::greatest(const Expr& size) const {
+  if (ranges.empty()) return std::nullopt;
+  Bindings sizes;
+  for (const auto& [name, range] : ranges) sizes[name] = range.greatest;
+  return size.evaluate(sizes);
+}
+
 bool Program::lowered() const {
   return std::all_of(ops.begin(), ops.end(), [](const Op& op) { return op.lowered(); });
 }
@@ -49,9 +56,9 @@ std::vector<std::string> reads(const Op& op) {
   match(
       op.node,
       [&](const Matmul& matmul) {
-        for (const auto& [lhs, rhs] : matmul.terms) {
-          add_once(names, lhs);
-          add_once(names, rhs);
+        for (const Matmul::Term& term : matmul.terms) {
+          add_once(names, term.lhs);
+          add_once(names, term.rhs);
         }
         if (matmul.addend) add_once(names, *matmul.addend);
         if (matmul.added) names.insert(names.end(), {matmul.added->lhs, matmul.added->rhs});
@@ -61,8 +68,10 @@ std::vector<std::string> reads(const Op& op) {
         add_once(names, add.lhs);
         add_once(names, add.rhs);
       },
-      [&](const Transpose& transpose) { add_once(names, transpose.source); },
-      [&](const Split& split) { add_once(names, split.source); },
+      [&](const Total& total) {
+        add_once(names, total.source);
+        if (total.addend) add_once(names, *total.addend);
+      },
       [&](const Kernel& kernel) {
         for_each_statement(kernel.body, [&](const Statement& statement) {
           if (is<Store>(statement)) return;
@@ -70,7 +79,8 @@ std::vector<std::string> reads(const Op& op) {
             if (!kernel.is_shared(view)) add_once(names, view.buffer);
           });
         });
-      });
+      },
+      [&](const auto& node) { add_once(names, node.source); });
   return names;
 }
 
@@ -111,6 +121,12 @@ bool has_long_sum(const Program& program, const Op& op) {
 bool is_main_product(const Program& program, const Op& op) {
   const Tensor& result = program.tensor(writes(op).front());
   return !result.rows.constant() && !result.cols.constant() && has_long_sum(program, op);
+}
+
+Expr stretch_of(const Expr& length, int parts) {
+  constexpr int kDeepestTile = 256;
+  return length.constant() ? round_up(length, 16)
+                           : ceil_div(length, int64_t{parts} * kDeepestTile) * kDeepestTile;
 }
 
 View source_view(const Program& program, const Split& split, Interval rows, Interval cols) {
@@ -192,7 +208,11 @@ int known_alignment(const Program& program, const Tensor& tensor) {
   int alignment = tensor.window ? known_alignment(program, program.tensor(tensor.window->parent))
                                 : kMaxAccessBytes / bytes(tensor.type);
   const Expr offset = tensor.window ? tensor.window->col : 0;
-  const Expr& length = tensor.by_columns ? tensor.rows : tensor.cols;
+  Expr length = tensor.by_columns ? tensor.rows : tensor.cols;
+  // An access may run on into the zeros of a padded copy.
+  if (tensor.window &&
+      program.tensor(tensor.window->parent).cols == round_up(length, kPieceAlignment))
+    length = round_up(length, kPieceAlignment);
   while (!length.is_multiple_of(alignment) || !offset.is_multiple_of(alignment)) alignment /= 2;
   return alignment;
 }

@@ -8,6 +8,7 @@
 
 #include "ir/kernel.hpp"
 #include "ir/portable/scale.hpp"
+#include "ir/support.hpp"
 
 namespace lora::ir {
 
@@ -15,6 +16,7 @@ namespace lora::ir {
 struct Window {
   std::string parent;
   Expr row = 0, col = 0;
+  bool transposed = false;  ///< Whether its rows are the columns of its parent.
 
   bool operator==(const Window&) const = default;
 };
@@ -27,6 +29,9 @@ struct Tensor {
   std::optional<Window> window{};
   bool by_columns = false;  ///< Whether its columns are contiguous, and not its rows.
   int slice = 0;            ///< An integer piece counts in units of kSliceBase to the minus this.
+  bool repeated =
+      false;  ///< An input of one row that stands for every row. It may be left out, for zeros.
+  int layers = 1;  ///< It is a stack of this many matrices.
 
   bool operator==(const Tensor&) const = default;
 };
@@ -36,6 +41,7 @@ struct Tensor {
 struct Matmul {
   struct Term {
     std::string lhs, rhs;
+    Gain weight{};
   };
 
   /// Also writes the risk that each output is outside the tolerance, from a look at its partial sum
@@ -59,13 +65,30 @@ struct Matmul {
   std::string order{};  ///< If it names an input, it sums in the library's chains for that input.
   std::optional<Estimate> estimate{};
   std::optional<Repair> repair{};
+  int parts = 1;  ///< Each layer of the result gets the sum over one of this many stretches.
 
   /// Whether it is no more than its terms and its addend, as the library can compute it.
-  bool plain() const { return !added && gain == Gain{} && order.empty() && precision != Type::kI8; }
+  bool plain() const {
+    return !added && gain == Gain{} && order.empty() && precision != Type::kI8 && parts == 1;
+  }
+  bool weighted() const {
+    return any_of(terms, [](const Term& term) { return term.weight != Gain{}; });
+  }
 };
 
 struct Add {
   std::string result, lhs, rhs;
+};
+
+struct Scaling {
+  std::string result, source;
+  Gain gain;
+};
+
+/// The sum of the layers of `source` in order, and then of `addend`.
+struct Total {
+  std::string result, source;
+  std::optional<std::string> addend{};
 };
 
 struct Transpose {
@@ -106,7 +129,7 @@ inline constexpr int kPieceAlignment = 64;
 
 struct Op {
   std::string name;
-  std::variant<Matmul, Add, Transpose, Split, Kernel> node;
+  std::variant<Matmul, Add, Scaling, Total, Transpose, Split, Kernel> node;
   bool in_library = false;
   int stream = 0;
 
@@ -143,6 +166,10 @@ struct Guard {
   bool operator==(const Guard&) const = default;
 };
 
+struct Range {
+  int64_t least = 1, greatest = 1;
+};
+
 /// A value: transformations copy it, and never change one that others hold.
 struct Program {
   std::vector<Tensor> tensors;
@@ -150,6 +177,9 @@ struct Program {
   std::string output;
   std::vector<Op> ops;  ///< In the order of launch.
   std::optional<Guard> guard{};
+  std::vector<std::string> scalars{};     ///< The arguments that are numbers.
+  std::map<std::string, Range> ranges{};  ///< Of every symbolic size, or of none.
+  bool guardable = true;  ///< Whether the guard's statistics hold for this operator at these sizes.
 
   const Tensor& tensor(std::string_view name) const;
   Tensor& tensor(std::string_view name);
@@ -167,6 +197,11 @@ struct Program {
   /// Whether every operation is lowered, so that code can be generated.
   bool lowered() const;
 
+  /// Whether its tensors have 16 bits. It must then be as accurate as the reference, but need not
+  /// be like it.
+  bool narrow() const { return bytes(tensor(output).type) == 2; }
+  /// The greatest value of `size`, if the ranges tell.
+  std::optional<int64_t> greatest(const Expr& size) const;
   bool rounds_freely() const { return guard && guard->rounds_freely; }
   bool speculates() const { return guard && guard->speculates; }
 };
@@ -180,6 +215,9 @@ bool has_long_sum(const Program& program, const Op& op);
 
 /// Whether it has a long sum and a result that is symbolic both ways, so that its cost dominates.
 bool is_main_product(const Program& program, const Op& op);
+
+/// How far apart the stretches start when a sum of `length` terms is cut into `parts`.
+Expr stretch_of(const Expr& length, int parts);
 
 /// The part of the source that a rectangle of the pieces is made from.
 View source_view(const Program& program, const Split& split, Interval rows, Interval cols);

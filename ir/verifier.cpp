@@ -14,6 +14,13 @@ bool covers(const Expr& padded, const Expr& size, const std::string& order = "")
          (!order.empty() && padded == ordered_length(order));
 }
 
+void verify_operand(const Program& program, const std::string& operand, const std::string& result) {
+  const Tensor& ours = program.tensor(operand);
+  const Tensor& theirs = program.tensor(result);
+  require((ours.repeated || ours.rows == theirs.rows) && ours.cols == theirs.cols,
+          "{} does not have the shape of {}", operand, result);
+}
+
 void verify_node(const Matmul& matmul, const Program& program) {
   const Tensor& result = program.tensor(matmul.result);
   require(!matmul.terms.empty(), "{} has no product", result.name);
@@ -27,17 +34,22 @@ void verify_node(const Matmul& matmul, const Program& program) {
     require(lhs.type == rhs.type && (lhs.type == matmul.precision || lhs.type == Type::kF32),
             "{} @ {} cannot be taken in {}", lhs.name, rhs.name, name(matmul.precision));
   }
-  if (matmul.addend) {
-    require(same_shape(program.tensor(*matmul.addend), result), "{} does not have the shape of {}",
-            *matmul.addend, result.name);
-  }
+  if (matmul.addend) verify_operand(program, *matmul.addend, result.name);
+  require(matmul.parts == result.layers, "{} does not have a layer for each part", result.name);
 }
 
 void verify_node(const Add& add, const Program& program) {
-  for (const std::string& operand : {add.lhs, add.rhs}) {
-    require(same_shape(program.tensor(operand), program.tensor(add.result)),
-            "{} does not have the shape of {}", operand, add.result);
-  }
+  for (const std::string& operand : {add.lhs, add.rhs})
+    verify_operand(program, operand, add.result);
+}
+
+void verify_node(const Scaling& scaling, const Program& program) {
+  verify_operand(program, scaling.source, scaling.result);
+}
+
+void verify_node(const Total& total, const Program& program) {
+  verify_operand(program, total.source, total.result);
+  if (total.addend) verify_operand(program, *total.addend, total.result);
 }
 
 void verify_node(const Transpose& transpose, const Program& program) {
@@ -66,7 +78,9 @@ void verify_node(const Split& split, const Program& program) {
 void verify_definitions(const Program& program) {
   std::vector<std::string> defined = program.inputs;
   const auto is_defined = [&](const std::string& tensor) {
-    return any_of(defined, [&](const std::string& part) { return lies_in(program, part, tensor); });
+    return any_of(defined, [&](const std::string& part) {
+      return lies_in(program, part, tensor) || lies_in(program, tensor, part);
+    });
   };
   for (const Op& op : program.ops) {
     require(&program.op(op.name) == &op, "two operations are named {}", op.name);
@@ -88,6 +102,8 @@ void verify(const Program& program, const Target& target, const Program* verifie
   const bool same_tensors = verified != nullptr && verified->tensors == program.tensors;
   require(!program.speculates() || !program.rounds_freely(),
           "a speculative program must keep the library's rounding elsewhere");
+  require(program.guardable || !program.guard,
+          "the guard does not serve this operator at these sizes");
   for (const Op& op : program.ops) {
     if (same_tensors && has_kernel(*verified, op)) continue;
     match(

@@ -68,11 +68,21 @@ bool Front::warm_up(const History& earlier, const CostModel& model, bool same_ca
                                     same_card ? kOtherSizes : kOtherCard};
   std::set<Rung> opened;
   for (const auto& [plan, result, seconds] : earlier.candidates) {
-    const std::optional<Walk> walk =
-        plan.workload == standing_.workload ? root_.following(plan) : std::nullopt;
+    if (plan.workload.name() != standing_.workload.name()) continue;
+    transforms::PlanTrace ours = plan;
+    ours.workload = standing_.workload;
+    const std::optional<Walk> walk = root_.following(ours);
     if (!walk) continue;
-    guided_->remember(sketch_of(model, plan, walk->program(), walk->fingerprint()), result.speedup,
-                      source);
+    try {
+      // At other fixed sizes the same steps give another program.
+      const ir::Program theirs =
+          plan.workload == ours.workload ? walk->program() : plan.program(*earlier.header.target);
+      guided_->remember(sketch_of(model, plan, theirs,
+                                  ir::Fingerprint(theirs, walk->program(), &walk->fingerprint())),
+                        result.speedup, source);
+    } catch (const Refusal&) {
+      continue;
+    }
     // They come best first.
     if (result.speedup > 1 && opened.insert(Rung::of(walk->program())).second)
       guided_->open_with(*walk);

@@ -13,6 +13,11 @@ constexpr int kChallengesAtOnce = 2;
 
 }  // namespace
 
+Ladder::Slot Ladder::slot_of(const PlanTrace& plan, const ir::Program& program) {
+  return {{plan.workload.mode.name, plan.workload.tokens.value_or(SizeRange{}).min},
+          Rung::of(program)};
+}
+
 void Ladder::restore(const Trace& published, const History& history) {
   for (const PlanTrace& plan : published.plans) {
     Entry entry{plan, 1};
@@ -20,13 +25,13 @@ void Ladder::restore(const Trace& published, const History& history) {
       if (each.plan.workload == plan.workload && each.plan.actions() == plan.actions())
         entry.speedup = each.result.speedup;
     }
-    holders_[{plan.workload.mode.name, Rung::of(plan.program(*empty_.target))}] = entry;
+    holders_[slot_of(plan, plan.program(*empty_.target))] = entry;
   }
 }
 
 void Ladder::offer(const PlanTrace& plan, const ir::Program& program, double speedup) {
   const std::lock_guard lock(offers_mutex_);
-  if (speedup > 1) offers_[{plan.workload.mode.name, Rung::of(program)}].emplace(speedup, plan);
+  if (speedup > 1) offers_[slot_of(plan, program)].emplace(speedup, plan);
 }
 
 double Ladder::bar_for(const Slot& slot) const {

@@ -29,7 +29,8 @@ class Ladder {
   transforms::Trace trace() const { return trace_of(holders_); }
 
  private:
-  using Slot = std::pair<std::string_view, Rung>;  ///< The mode's name, and the rung.
+  /// The mode's name and the least count of tokens, which say what calls it serves; and the rung.
+  using Slot = std::pair<std::pair<std::string_view, int>, Rung>;
 
   struct Entry {
     transforms::PlanTrace plan;
@@ -37,6 +38,7 @@ class Ladder {
   };
   using Holders = std::map<Slot, Entry>;
 
+  static Slot slot_of(const transforms::PlanTrace& plan, const ir::Program& program);
   double bar_for(const Slot& slot) const;
 
   /// The slots that have offers, from the last rung up, and every plan that their challenges may

@@ -25,7 +25,7 @@ Options Decision::all_options() const {
 }
 
 Position::Pointer Position::root(const Space& space) {
-  const ir::Program program = reference_program(space.workload.mode);
+  const ir::Program program = space.workload.reference();
   Pointer root = advance({std::make_shared<Space>(space),
                           std::make_shared<State>(State{program, ir::Fingerprint(program)})},
                          {});

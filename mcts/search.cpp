@@ -23,7 +23,7 @@ std::vector<Walk> corners_of(const Space& space) {
   Space plain = portable;
   plain.library_order = false;
   Space integers = own;
-  if (space.workload == transforms::Workload{transforms::kModes.front(), transforms::kFanInScaled})
+  if (space.workload.mode == transforms::kModes.front() && space.workload.scale.allows_rounding)
     integers.integers = true;
   return {Walk(own),   Walk(portable), Walk(integers), Walk(own),
           Walk(plain), Walk(own),      Walk(integers)};
@@ -32,7 +32,7 @@ std::vector<Walk> corners_of(const Space& space) {
 }  // namespace
 
 Search::Lane::Lane(const Subject& subject, const Settings& settings)
-    : sketches({*settings.card, settings.sizes}),
+    : sketches({*settings.card, settings.sizes, subject.space.workload.problem}),
       front(Walk(subject.space), subject.method, settings.seed + settings.resumed.candidates.size(),
             sketches),
       corners(corners_of(subject.space)),
@@ -94,8 +94,10 @@ void Search::recall(Lane& lane) {
     const History::Header& run = earlier.header;
     const bool same_card = run.card == settings_.resumed.header.card;
     // Another card, or another set of instructions, may have other kinds of plans at the top.
-    const bool alike = same_card && run.target == lane.front.root().space().target;
-    warm |= lane.front.warm_up(earlier, {same_card ? *settings_.card : *run.target, run.sizes},
+    const bool alike = same_card && run.problem == lane.front.root().space().workload.problem &&
+                       run.target == lane.front.root().space().target;
+    warm |= lane.front.warm_up(earlier,
+                               {same_card ? *settings_.card : *run.target, run.sizes, run.problem},
                                same_card) &&
             alike;
   }

@@ -23,7 +23,7 @@ std::string dot_graph(const Run& run) {
   out.indented([&] {
     out.line("rankdir=LR; node [shape=box, style=rounded]; edge [fontsize=10];");
     int nodes = 0;
-    for (const transforms::Workload& workload : transforms::all_workloads()) {
+    for (const transforms::Workload& workload : run.trace.workloads()) {
       const Branch tree = Branch::tree_of(run, workload);
       if (tree.schedules == 0) continue;
       const int root = nodes++;

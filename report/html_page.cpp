@@ -24,7 +24,7 @@ class Page {
         R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)");
     out_.line("<style>{}</style><main>", kEmbedded.front().text);
     overview();
-    for (const Workload& workload : all_workloads()) section(workload);
+    for (const Workload& workload : trace_.workloads()) section(workload);
     rejections();
     out_.line("</main></html>");
   }
@@ -34,21 +34,21 @@ class Page {
  private:
   /// Of one 16-bit product at the datasheet's rate.
   double share_of_limit(const SizeTiming& timing) const {
-    return 2 * std::pow(timing.size, 3) / (timing.milliseconds * 1e9) /
+    return trace_.problem->flops(timing.size) / (timing.milliseconds * 1e9) /
            trace_.target->peak_teraflops;
   }
 
   void overview() {
-    out_.line("<h1>Y = W X + A (Bᵀ X)</h1>");
+    out_.line("<h1>{}</h1>", escaped(title_of(trace_)));
     out_.line(
-        "<p>{} candidates on {}, for {} and sizes {} to {}. Speedups are over PyTorch eager, and "
+        "<p>{} candidates on {}, for {} and {}. Speedups are over PyTorch eager, and "
         "are <b>{}</b>.</p>",
         run_.history.candidates.size(), escaped(basis_of(trace_)), trace_.target->name,
-        trace_.sizes.min, trace_.sizes.max, trace_.predicted ? "predicted" : "measured");
+        trace_.problem->sizes_text(trace_.sizes), trace_.predicted ? "predicted" : "measured");
     if (trace_.plans.empty())
       out_.line("<p>The file has no plan but the reference expression in the library.</p>");
     out_.line(R"(<nav>)");
-    for (const Workload& workload : all_workloads()) {
+    for (const Workload& workload : trace_.workloads()) {
       const PlanTrace* plan = trace_.first_plan(workload);
       if (plan == nullptr || !plan->speedup) continue;
       const auto [value, low, high] = *plan->speedup;
@@ -111,7 +111,7 @@ class Page {
     out_.line(
         "<p>A step is timed with the open operations lowered plainly, so a kernel starts slow. "
         "Open one for its change to the IR.</p>");
-    ir::Program program = reference_program(plan.workload.mode);
+    ir::Program program = plan.workload.reference();
     std::string text = ir::to_text(program);
 
     int number = 0;

@@ -22,6 +22,11 @@ Trace load_trace(const fs::path& file) {
   return at_place(file, [&] { return Trace::parse(text); });
 }
 
+std::string title_of(const Trace& trace) {
+  return "Y = " +
+         (trace.problem->is_course() ? "W X + A (Bᵀ X)" : trace.problem->expression().text);
+}
+
 std::string basis_of(const Trace& trace) {
   if (trace.card.empty()) return "no card yet";
   return (trace.predicted ? "the cost model of the " : "the ") + trace.card;

@@ -21,4 +21,7 @@ transforms::Trace load_trace(const evaluator::fs::path& file);
 /// The card that the trace's figures come from, or its cost model.
 std::string basis_of(const transforms::Trace& trace);
 
+/// The operator, for a heading.
+std::string title_of(const transforms::Trace& trace);
+
 }  // namespace lora::report

@@ -38,7 +38,7 @@ void list_largest_gains(TextWriter& out, const PlanTrace& plan) {
 std::string summary(const Run& run) {
   const auto& [trace, history] = run;
   TextWriter out;
-  out.line("# lora-mcts: Y = W X + A (Bᵀ X)\n");
+  out.line("# lora-mcts: `{}`\n", title_of(trace));
   if (trace.plans.empty()) {
     out.line(
         "No plan has beaten PyTorch yet, so the file runs the reference expression in the "
@@ -47,13 +47,13 @@ std::string summary(const Run& run) {
   }
   out.line(
       "A search rewrote the reference expression step by step, and tried {} candidates on {} ({}), "
-      "for sizes {} to {}.",
+      "for {}.",
       history.candidates.size(), without_markup(basis_of(trace)), trace.target->name,
-      trace.sizes.min, trace.sizes.max);
+      trace.problem->sizes_text(trace.sizes));
   out.line("\n| Workload | Candidates | Rejected | Steps | Speedup over eager, {} | 95% interval |",
            trace.predicted ? "predicted" : "measured");
   out.line("|---|---|---|---|---|---|");
-  for (const Workload& workload : all_workloads()) {
+  for (const Workload& workload : trace.workloads()) {
     const PlanTrace* plan = trace.first_plan(workload);
     if (plan == nullptr || !plan->speedup) continue;
     int tried = 0;

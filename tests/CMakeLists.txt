@@ -18,13 +18,15 @@ target_link_libraries(unroll_wholly PRIVATE lora-mcts::transforms)
 if(LORA_WORKER)
   # These run the built program, and load what it writes into PyTorch.
   file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
+  # .ci/run puts PEFT in the last of these.
+  set(python_path "${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/python:${PROJECT_BINARY_DIR}/peft")
   foreach(suite IN LISTS suites)
     add_test(NAME ${suite} COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${suite}" -v)
     set_tests_properties(${suite} PROPERTIES
       SKIP_RETURN_CODE 77
-      ENVIRONMENT "LORA_MCTS=$<TARGET_FILE:lora-mcts>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}")
+      ENVIRONMENT "LORA_MCTS=$<TARGET_FILE:lora-mcts>;PYTHONPATH=${python_path}")
   endforeach()
-  set_tests_properties(gpu/test_extension.py PROPERTIES RUN_SERIAL ON)
+  set_tests_properties(gpu/test_extension.py gpu/test_layer.py PROPERTIES RUN_SERIAL ON)
 else()
   set_source_files_properties(codegen/guard_test.cpp codegen/compile_test.cpp gpu/worker_test.cpp
     PROPERTIES HEADER_FILE_ONLY ON)

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 SAMPLE_TRACE = Path(__file__).with_name("sample_trace.json")
+LAYER_TRACE = Path(__file__).with_name("layer_trace.json")
 
 
 def lora_mcts(*words, **settings):
@@ -25,3 +26,27 @@ def load_sample():
         flags = ["-O3"]
         module = load("sample", [str(source)], None, flags, with_cuda=True, build_directory=folder)
     return module.forward
+
+
+def load_layer():
+    """The operator of the layer trace: linear, in bfloat16, 4096 x 1024, of rank 16."""
+    import lora_mcts as package
+
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "layer.cu")
+        lora_mcts("replay", LAYER_TRACE, "--out", source).check_returncode()
+        return package.load(source)
+
+
+def description_of(*options):
+    """What a file says of itself when it is made with these options."""
+    from lora_mcts.description import Description
+
+    with tempfile.TemporaryDirectory() as folder:
+        lora_mcts("search", "--budget=0", *options, cwd=folder).check_returncode()
+        return Description(Path(folder, "optimized_lora.cu").read_text())
+
+
+def skip_all(reason):
+    print(f"skipped: {reason}")
+    sys.exit(77)

@@ -1,6 +1,8 @@
 #include "tests/support.hpp"
 
+#include "mcts/dice.hpp"
 #include "mcts/step_gains.hpp"
+#include "mcts/walk.hpp"
 #include "transforms/registry.hpp"
 
 namespace lora::testing {
@@ -12,7 +14,11 @@ const Target& target(std::string_view name) { return named(kTargets, name, "targ
 const Mode& mode(std::string_view name) { return named(kModes, name, "mode"); }
 
 PlanTrace plan_of(const Lines& actions, std::string_view mode_name) {
-  PlanTrace plan{{mode(mode_name), kFanInScaled}, {}};
+  return plan_of(actions, {mode(mode_name), kFanInScaled});
+}
+
+PlanTrace plan_of(const Lines& actions, const Workload& workload) {
+  PlanTrace plan{workload, {}};
   for (const std::string& action : actions) plan.steps.push_back({Action::parse(action)});
   return plan;
 }
@@ -107,6 +113,71 @@ PlanTrace random_special_plan(uint64_t seed, const Target& limits) {
   PlanTrace plan = plan_of(start, kind == 1 ? "tf32" : "fp32");
   if (kind < 2) plan.workload.scale = kUnitVariance;
   return continue_randomly(std::move(plan), seed, limits);
+}
+
+Workload layer(std::string_view expression, std::string_view dtype, const Problem::Sizes& sizes,
+               int most) {
+  return all_workloads(Problem::of(expression, dtype, sizes), {1, most}).back();
+}
+
+Trace trace_for(const Workload& workload, const Target& limits) {
+  return {.target = &limits,
+          .sizes = workload.tokens.value_or(SizeRange{}),
+          .problem = workload.problem};
+}
+
+PlanTrace random_layer_plan(uint64_t seed, int scale, const Target& limits) {
+  constexpr std::array<std::string_view, 7> kExpressions{
+      kLayouts[1].expression,
+      kLayouts[0].expression,
+      kLayouts[1].expression,
+      "g[tokens,in] @ W[in,out] + s * (g @ B[in,rank] @ A[rank,out])",
+      "x[tokens,in] @ W[out,in].T + s * (x @ A[rank,in].T @ B[out,rank].T) - 0.3 * (x @ "
+      "C[rank,in].T @ D[out,rank].T) + b[out]",
+      "(x[tokens,in] @ A[rank,in].T @ B[out,rank].T).T @ g[tokens,out] * s",
+      "(W[in,out].T @ x[tokens,in].T + (x @ A[in,rank] @ B[rank,out]).T).T + b[out]"};
+  std::mt19937_64 random(seed);
+  const auto pick = [&](const auto& all) { return all.at(random() % all.size()); };
+  const auto large = [&](int size) { return size + (scale - 1) * (size / 64 * 64); };
+  const Problem::Sizes sizes{{"out", large(pick(std::array{1, 72, 128, 128, 131}))},
+                             {"in", large(pick(std::array{3, 67, 128, 520, 520}))},
+                             {"rank", pick(std::array{1, 4, 16, 16, 24, 72})}};
+  Workload workload = layer(kExpressions.at(seed % kExpressions.size()),
+                            pick(std::array{"bfloat16", "bfloat16", "float16", "float32"}), sizes);
+  const int tokens = large(pick(std::array{1, 13, 70, 128}));
+  workload.tokens = {random() % 2 == 0 ? tokens : 1, tokens};
+  if (workload.problem->dtype().type == Type::kF32) workload.mode = kModes.front();
+
+  // A walk takes the decisions in their order, and so reaches the deep schedules.
+  mcts::Dice dice(seed);
+  const auto by_prior = [&](const mcts::Decision& decision, const mcts::Options& options) {
+    return dice.pick(options, [&](size_t each) {
+      const mcts::Decision::Option& option = decision.options[each];
+      return option.prior * (option.action && option.action->transformation->lowers ? 4 : 1);
+    });
+  };
+  const mcts::Walk root({&limits, workload});
+  for (;;) {
+    if (const std::optional<mcts::Walk> walk = root.finished(by_prior)) return walk->plan();
+  }
+}
+
+Inputs inputs_for(const Workload& workload) {
+  if (!workload.tokens) return small_inputs();
+  std::mt19937 random(1);
+  const Bindings& fixed = workload.problem->fixed();
+  Inputs inputs;
+  for (const Expression::Input& input : workload.problem->expression().inputs) {
+    std::vector<int64_t> shape(2 - input.shape.size(), 1);
+    for (const std::string& size : input.shape)
+      shape.push_back(fixed.contains(size) ? fixed.at(size) : workload.tokens->max);
+    Matrix& matrix = inputs[input.symbol] = Matrix(shape[0], shape[1]);
+    const auto fan_in =
+        static_cast<float>(input.fan_in ? shape.at(static_cast<size_t>(*input.fan_in)) : 1);
+    std::normal_distribution<float> gaussian(0, 1 / std::sqrt(fan_in));
+    for (float& value : matrix.values) value = input.shape.empty() ? 1.3F : gaussian(random);
+  }
+  return inputs;
 }
 
 const Inputs& small_inputs() {

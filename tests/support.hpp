@@ -19,6 +19,7 @@ const ir::Target& target(std::string_view name = "sm_86");
 const transforms::Mode& mode(std::string_view name);
 
 transforms::PlanTrace plan_of(const Lines& actions, std::string_view mode_name = "fp32");
+transforms::PlanTrace plan_of(const Lines& actions, const transforms::Workload& workload);
 ir::Program program_of(const transforms::PlanTrace& plan,
                        const ir::Target& limits = target("sm_90a"));
 ir::Program after(const Lines& actions, std::string_view mode_name = "fp32");
@@ -38,8 +39,22 @@ transforms::PlanTrace random_hopper_plan(uint64_t seed);
 transforms::PlanTrace random_special_plan(uint64_t seed,
                                           const ir::Target& limits = target("sm_90a"));
 
+/// The last workload of an operator, for counts of tokens up to `most`.
+transforms::Workload layer(std::string_view expression, std::string_view dtype,
+                           const transforms::Problem::Sizes& sizes, int most = 150);
+
+/// A random plan for one of several expressions, in any type, at sizes that tiles may or may not
+/// divide. `scale` makes the large sizes about that many times larger.
+transforms::PlanTrace random_layer_plan(uint64_t seed, int scale = 1,
+                                        const ir::Target& limits = target("sm_90a"));
+
+/// With no plans.
+transforms::Trace trace_for(const transforms::Workload& workload,
+                            const ir::Target& limits = target("sm_90a"));
+
 /// Fan-in-scaled Gaussian inputs, of sizes that no tile divides.
 const ir::Inputs& small_inputs();
+ir::Inputs inputs_for(const transforms::Workload& workload);
 
 double largest_difference(const ir::Matrix& a, const ir::Matrix& b);
 

@@ -18,8 +18,8 @@ bool is_spare(const Program& program, const Matmul& matmul, const std::string& a
   const auto multiplies_it = [&](const Matmul::Term& term) {
     return term.lhs == addend || term.rhs == addend;
   };
-  return !contains(program.inputs, addend) && has_one_reader(program, addend) &&
-         !any_of(matmul.terms, multiplies_it);
+  return !contains(program.inputs, addend) && !program.tensor(addend).window &&
+         has_one_reader(program, addend) && !any_of(matmul.terms, multiplies_it);
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ const About CallLibrary::about{
     .name = "call_library",
     .parameters = {"op"},
     .summary = "Runs an operation through PyTorch and cuBLAS.",
-    .needs = "A matmul, an addition or a transpose that is not lowered.",
+    .needs = "A matmul, an addition, a scaling or a transpose that is not lowered.",
     .appeal = 1.0,
     .lowers = true,
 };
@@ -38,7 +38,8 @@ std::vector<CallLibrary> CallLibrary::candidates(const Program& program) {
   for (const Op& each : program.ops) {
     const auto* matmul = unlowered<Matmul>(&each);
     if (matmul != nullptr && !suits_library(*matmul)) continue;
-    if (!each.lowered() && unlowered<Split>(&each) == nullptr) found.push_back({each.name});
+    if (!each.lowered() && unlowered<Split>(&each) == nullptr && unlowered<Total>(&each) == nullptr)
+      found.push_back({each.name});
   }
   return found;
 }
@@ -48,6 +49,8 @@ void CallLibrary::apply(Program& program) const {
   require(!target.lowered(), "{} is already lowered", op);
   require(unlowered<Split>(&target) == nullptr, "the library has no split");
   const auto* matmul = std::get_if<Matmul>(&target.node);
+  require(unlowered<Total>(&target) == nullptr && (matmul == nullptr || matmul->parts == 1),
+          "the library takes no sum in parts");
   require(matmul == nullptr || suits_library(*matmul),
           "the library has no product of slices, by lines or in a given order");
   target.in_library = true;

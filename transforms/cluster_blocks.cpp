@@ -46,6 +46,10 @@ void ClusterBlocks::apply(Program& program) const {
     copy->multicast =
         copy->kind == Copy::Kind::kBulk && !copy->from.rows.start.depends_on(down.name);
 
+  for_each_statement(across.body, [&](Statement& statement) {
+    for_each_view(statement,
+                  [&](View& view) { view.rows.clipped |= view.rows.start.depends_on(down.name); });
+  });
   const Let row{std::exchange(down.name, "cluster_row"),
                 Expr::variable("cluster_row") * kBlocks + Expr::variable(kRank)};
   down.extent = ceil_div(down.extent, kBlocks);

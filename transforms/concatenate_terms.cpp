@@ -46,8 +46,8 @@ std::vector<ConcatenateTerms> ConcatenateTerms::candidates(const Program& progra
   std::vector<ConcatenateTerms> found;
   for (const Op& each : program.ops) {
     const auto* matmul = unlowered<Matmul>(&each);
-    if (matmul != nullptr && matmul->terms.size() > 1 && has_even_terms(*matmul) &&
-        program.tensor(matmul->terms.front().lhs).type != Type::kF32) {
+    if (program.guardable && matmul != nullptr && matmul->terms.size() > 1 &&
+        has_even_terms(*matmul) && program.tensor(matmul->terms.front().lhs).type != Type::kF32) {
       found.push_back({each.name});
     }
   }

@@ -10,7 +10,7 @@ namespace lora::transforms {
 /// becomes
 ///   Y = A @ T plus P
 ///
-/// Leaves every result bit unchanged.
+/// Leaves every result bit unchanged in f32. With 16-bit tensors it saves a rounding.
 struct FuseEpilogue {
   std::string op;
   std::string product;

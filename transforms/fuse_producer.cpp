@@ -8,13 +8,23 @@ namespace lora::transforms {
 
 using namespace ir;
 
+namespace {
+
+bool is_fusible(const Op* producer) {
+  const auto* matmul = unlowered<Matmul>(producer);
+  return (matmul != nullptr && matmul->parts == 1) || unlowered<Add>(producer) != nullptr ||
+         unlowered<Scaling>(producer) != nullptr || unlowered<Total>(producer) != nullptr;
+}
+
+}  // namespace
+
 const About FuseProducer::about{
     .name = "fuse_producer",
     .parameters = {"kernel", "tensor"},
     .site = 2,
     .summary = "Computes a tile where a kernel would load it.",
     .needs =
-        "A tensor that this kernel loads once and nothing else reads, from a matmul or an addition "
+        "A tensor that this kernel loads once and nothing else reads, from arithmetic "
         "that is not lowered.",
     .appeal = 0.7,
     .relieves = {Bottleneck::kMemory},
@@ -26,7 +36,7 @@ std::vector<FuseProducer> FuseProducer::candidates(const Program& program) {
     for (const Load* load : find_all<Load>(each.body)) {
       const Op* producer = absorbable_producer(program, load->from.buffer);
       if (load->transposes) continue;
-      if (unlowered<Matmul>(producer) != nullptr || unlowered<Add>(producer) != nullptr) {
+      if (is_fusible(producer)) {
         found.push_back({name, load->from.buffer});
       }
     }
@@ -46,13 +56,8 @@ void FuseProducer::apply(Program& program) const {
   require((*load)->from.rows.order.empty() && (*load)->from.cols.order.empty() &&
               !(*load)->transposes && consumer.slots == 0,
           "{} does not load whole tiles of {} as they lie", kernel, tensor);
-  if (const auto* matmul = unlowered<Matmul>(producer)) {
-    builder.compute(*matmul, (*load)->to);
-  } else if (const auto* add = unlowered<Add>(producer)) {
-    builder.compute(*add, (*load)->to);
-  } else {
-    refuse("{} is not a product or a sum that only {} reads", tensor, kernel);
-  }
+  require(is_fusible(producer), "{} is not a product or a sum that only {} reads", tensor, kernel);
+  builder.compute(*producer, (*load)->to);
   replace(consumer.body, **load, builder.body());
   remove_dead_code(program);
 }

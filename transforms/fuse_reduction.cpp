@@ -7,6 +7,20 @@ namespace lora::transforms {
 
 using namespace ir;
 
+namespace {
+
+/// The two products that `add` sums, if at most one has an addend of its own.
+std::optional<std::pair<Matmul, Matmul>> products_of(const Program& program, const Add& add) {
+  const auto* first = unlowered<Matmul>(absorbable_producer(program, add.lhs));
+  const auto* second = unlowered<Matmul>(absorbable_producer(program, add.rhs));
+  if (first == nullptr || second == nullptr || !first->plain() || !second->plain() ||
+      (first->addend && second->addend))
+    return std::nullopt;
+  return std::pair{*first, *second};
+}
+
+}  // namespace
+
 const About FuseReduction::about{
     .name = "fuse_reduction",
     .parameters = {"op"},
@@ -19,8 +33,7 @@ std::vector<FuseReduction> FuseReduction::candidates(const Program& program) {
   std::vector<FuseReduction> found;
   for (const Op& each : program.ops) {
     const auto* add = unlowered<Add>(&each);
-    if (add != nullptr && absorbable_product(program, add->lhs) != nullptr &&
-        absorbable_product(program, add->rhs) != nullptr) {
+    if (add != nullptr && (program.guardable || program.narrow()) && products_of(program, *add)) {
       found.push_back({each.name});
     }
   }
@@ -29,14 +42,14 @@ std::vector<FuseReduction> FuseReduction::candidates(const Program& program) {
 
 void FuseReduction::apply(Program& program) const {
   const Add add = unlowered<Add>(program, op, "an addition");
-  const Matmul* first = absorbable_product(program, add.lhs);
-  const Matmul* second = absorbable_product(program, add.rhs);
-  if (first == nullptr || second == nullptr) refuse("{} does not add two products of its own", op);
-  require(first->precision == second->precision, "{} is taken in {} and {} in {}", add.lhs,
-          name(first->precision), add.rhs, name(second->precision));
-
-  Matmul fused{add.result, first->terms, first->precision};
-  fused.terms.insert(fused.terms.end(), second->terms.begin(), second->terms.end());
+  const auto products = products_of(program, add);
+  if (!products) refuse("{} does not add two products of its own", op);
+  const auto& [first, second] = *products;
+  require(first.precision == second.precision, "{} is taken in {} and {} in {}", add.lhs,
+          name(first.precision), add.rhs, name(second.precision));
+  Matmul fused{add.result, first.terms, first.precision,
+               first.addend ? first.addend : second.addend};
+  fused.terms.insert(fused.terms.end(), second.terms.begin(), second.terms.end());
   program.op(op).node = std::move(fused);
   allow_rounding(program);
   remove_dead_code(program);

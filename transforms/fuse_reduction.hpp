@@ -10,7 +10,7 @@ namespace lora::transforms {
 /// becomes
 ///   Y = W @ X + A @ T
 ///
-/// Changes the order of summation, so it guards the program.
+/// Changes the order of summation, so it guards a program of f32.
 struct FuseReduction {
   std::string op;
 

@@ -16,7 +16,7 @@ bool is_large_input(const Program& program, const std::string& name) {
 }
 
 /// How many of a line's values one tile has.
-int stretch_of(const Program& program, const Kernel& kernel, const std::string& input) {
+int values_in_tile(const Program& program, const Kernel& kernel, const std::string& input) {
   return (has_lines_down(program, input) ? kernel.rows : kernel.cols).extent;
 }
 
@@ -45,7 +45,7 @@ std::vector<FuseSurvey> FuseSurvey::candidates(const Program& program) {
     for (const Load* load : find_all<Load>(each.body)) {
       const std::string& tensor = load->from.buffer;
       if (is_large_input(program, tensor) && !is_surveyed(program, tensor) &&
-          stretch_of(program, each, tensor) >= kLeastStretch)
+          values_in_tile(program, each, tensor) >= kLeastStretch)
         found.push_back({name, tensor});
     }
   });
@@ -62,7 +62,7 @@ void FuseSurvey::apply(Program& program) const {
           kernel);
   for (const Load* load : find_all<Load>(target.body)) {
     if (load->from.buffer != input) continue;
-    const int stretch = stretch_of(program, target, input);
+    const int stretch = values_in_tile(program, target, input);
     require(stretch >= kLeastStretch,
             "a tile has {} of a line's values; fewer than {} make too large a digest", stretch,
             kLeastStretch);

@@ -34,14 +34,37 @@ Json parse_header(std::string_view text, std::string_view kind, int version) {
   require(root.contains("format") && root.at("format") == format, R"({}: "format" must be {})",
           mismatch, format.dump());
   const auto found = field<double>(root, "version");
-  require(found == version, "the {} file has format version {}; this release reads version {}",
-          kind, found, version);
+  require(found >= 1 && found <= version && found == std::floor(found),
+          "the {} file has format version {}; this release reads up to version {}", kind, found,
+          version);
   return root;
 }
 
-SizeRange sizes_field(const Json& object) {
-  const auto sizes = field<Json>(object, "sizes");
-  return SizeRange::of(field<double>(sizes, "min"), field<double>(sizes, "max"));
+const Problem* problem_field(const Json& object) {
+  if (!object.contains("operator")) return Problem::course();
+  const Json& json = object.at("operator");
+  return at_place("operator", [&] {
+    return Problem::of(field<std::string>(json, "expression"), field<std::string>(json, "dtype"),
+                       field<Problem::Sizes>(json, "sizes"));
+  });
+}
+
+Json to_json(const Problem& problem) {
+  return {{"expression", problem.expression().text},
+          {"dtype", problem.dtype().name},
+          {"sizes", problem.fixed()}};
+}
+
+Json header_of(std::string_view kind, const Problem& problem) {
+  if (problem.is_course()) return header_of(kind, 1);
+  Json header = header_of(kind, kVersionWithOperator);
+  header["operator"] = to_json(problem);
+  return header;
+}
+
+SizeRange sizes_field(const Json& object, const Problem& problem, const char* key) {
+  const auto sizes = field<Json>(object, key);
+  return problem.range(field<double>(sizes, "min"), field<double>(sizes, "max"));
 }
 
 Json to_json(const SizeRange& sizes) { return {{"min", sizes.min}, {"max", sizes.max}}; }

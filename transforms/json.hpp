@@ -43,7 +43,17 @@ Json parse_json(std::string_view text);
 Json parse_header(std::string_view text, std::string_view kind, int version);
 Json header_of(std::string_view kind, int version);
 
-SizeRange sizes_field(const Json& object);
+/// The course's, if the object names none.
+const Problem* problem_field(const Json& object);
+Json to_json(const Problem& problem);
+
+/// The header of a trace or a log. Version 1 serves the course's operator, so earlier releases open
+/// those.
+inline constexpr int kVersionWithOperator = 2;
+Json header_of(std::string_view kind, const Problem& problem);
+
+SizeRange sizes_field(const Json& object, const Problem& problem = *Problem::course(),
+                      const char* key = "sizes");
 Json to_json(const SizeRange& sizes);
 
 /// Messages of the driver or a compiler need not be UTF-8.

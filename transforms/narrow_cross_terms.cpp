@@ -30,7 +30,7 @@ void NarrowCrossTerms::apply(Program& program) const {
   allow_rounding(program);
 
   auto& heads = std::get<Matmul>(program.op(op).node);
-  const auto [lhs, rhs] = heads.terms.front();
+  const auto [lhs, rhs, weight] = heads.terms.front();
   const Tensor result = program.tensor(heads.result);
   Matmul cross = heads;
   cross.result =

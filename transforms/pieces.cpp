@@ -13,7 +13,7 @@ namespace {
 enum class Side { kLeft, kRight };
 
 bool multiplies_inputs(const Program& program, const Matmul& matmul) {
-  const auto& [lhs, rhs] = matmul.terms.front();
+  const auto& [lhs, rhs, weight] = matmul.terms.front();
   return matmul.terms.size() == 1 && contains(program.inputs, lhs) && contains(program.inputs, rhs);
 }
 
@@ -100,13 +100,14 @@ std::vector<Pairing> three_products() {
 
 void multiply_pieces(Program& program, const std::string& op, const Cut& cut) {
   auto& matmul = unlowered<Matmul>(program, op, "a matmul");
+  require(program.guardable, "the guard does not serve this operator at these sizes");
   require(!matmul.repair, "{} must keep the library's bits", op);
   if (cut.in_library_order) matmul.order = matmul.terms.front().lhs;
   Splitter splitter(program, cut, matmul.order);
   std::vector<Matmul::Term> terms;
   for (const Pairing& pairing : cut.pairings) {
     for (const Matmul::Term& term : matmul.terms) {
-      const auto& [lhs, rhs] = term;
+      const auto& [lhs, rhs, weight] = term;
       require(program.tensor(lhs).type == Type::kF32, "{} is already split", lhs);
       if (cut.short_tails && is_short_product(program, term)) {
         for (Matmul::Term& each : splitter.follow_short(term)) terms.push_back(std::move(each));
@@ -191,7 +192,7 @@ std::vector<std::string> products_of_inputs(const Program& program, Type precisi
 
 std::vector<std::string> matmuls_of_f32(const Program& program, Type precision) {
   std::vector<std::string> names;
-  for (auto op = program.ops.rbegin(); op != program.ops.rend(); ++op) {
+  for (auto op = program.ops.rbegin(); program.guardable && op != program.ops.rend(); ++op) {
     const auto* matmul = unlowered<Matmul>(&*op);
     if (matmul != nullptr && matmul->precision == precision && matmul->plain() &&
         program.tensor(matmul->terms.front().lhs).type == Type::kF32) {

@@ -17,6 +17,7 @@ const About Promote::about{
 
 std::vector<Promote> Promote::candidates(const Program& program) {
   std::vector<Promote> found;
+  if (program.narrow()) return found;
   for (const Reduction& each : reductions(program)) {
     if (!each.mma.instruction->on_tensor_cores() || each.loop.extent.constant() ||
         is_promoted(each.loop) || is_integer(each.mma.precision))

@@ -14,7 +14,7 @@ using Leaves = std::array<std::string, 3>;
 const Matmul::Term* plain_product(const Op* op) {
   const auto* matmul = unlowered<Matmul>(op);
   const bool plain = matmul != nullptr && matmul->terms.size() == 1 && !matmul->addend &&
-                     matmul->precision == Type::kF32 && matmul->plain();
+                     matmul->precision == Type::kF32 && matmul->plain() && !matmul->weighted();
   return plain ? &matmul->terms.front() : nullptr;
 }
 
@@ -134,6 +134,7 @@ const About Reassociate::about{
 
 std::vector<Reassociate> Reassociate::candidates(const Program& program) {
   std::vector<Reassociate> found;
+  if (!program.guardable) return found;
   for (const Op& each : program.ops) {
     for (const Form& form : kForms) {
       if (form.match(program, each)) found.push_back({each.name, std::string(form.name)});

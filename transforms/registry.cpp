@@ -1,5 +1,6 @@
 #include "transforms/registry.hpp"
 
+#include "transforms/align_operands.hpp"
 #include "transforms/call_library.hpp"
 #include "transforms/cluster_blocks.hpp"
 #include "transforms/concatenate_terms.hpp"
@@ -8,6 +9,7 @@
 #include "transforms/fuse_epilogue.hpp"
 #include "transforms/fuse_producer.hpp"
 #include "transforms/fuse_reduction.hpp"
+#include "transforms/fuse_scaling.hpp"
 #include "transforms/fuse_survey.hpp"
 #include "transforms/halve_last_wave.hpp"
 #include "transforms/interleave.hpp"
@@ -27,10 +29,12 @@
 #include "transforms/round_operands.hpp"
 #include "transforms/scale_lines.hpp"
 #include "transforms/scale_operands.hpp"
+#include "transforms/share_ring.hpp"
 #include "transforms/slice_integers.hpp"
 #include "transforms/specialize_warps.hpp"
 #include "transforms/speculate.hpp"
 #include "transforms/split_precision.hpp"
+#include "transforms/split_reduction.hpp"
 #include "transforms/stage_shared.hpp"
 #include "transforms/stage_stores.hpp"
 #include "transforms/stagger_warps.hpp"
@@ -51,6 +55,7 @@ namespace {
 std::vector<Transformation>& table() {
   // clang-format off
   static std::vector<Transformation> all{
+      erase_type<FuseScaling>(),
       erase_type<Reassociate>(),
       erase_type<FuseReduction>(),
       erase_type<FuseEpilogue>(),
@@ -64,6 +69,8 @@ std::vector<Transformation>& table() {
       erase_type<NarrowOperands>(),
       erase_type<ScaleOperands>(),
       erase_type<ConcatenateTerms>(),
+      erase_type<AlignOperands>(),
+      erase_type<SplitReduction>(),
       erase_type<TileBlocks>(),
       erase_type<FuseProducer>(),
       erase_type<CallLibrary>(),
@@ -74,6 +81,7 @@ std::vector<Transformation>& table() {
       erase_type<StageShared>(),
       erase_type<SpecializeWarps>(),
       erase_type<UseMma>(),
+      erase_type<ShareRing>(),
       erase_type<RotateLanes>(),
       erase_type<TileThreads>(),
       erase_type<Promote>(),

@@ -49,7 +49,7 @@ void ScaleLines::apply(Program& program) const {
       unlowered<Matmul>(program, each.name, "a matmul").gain.by_lines = true;
     }
   }
-  const auto& [lhs, rhs] = product.terms.front();
+  const auto& [lhs, rhs, weight] = product.terms.front();
   require(contains(pieces, lhs) && contains(pieces, rhs), "a split for {} is already lowered", op);
   for (const std::string& input : inputs)
     named(guard(program).scales, input, "scale").fit = Fit::kEachLine;

@@ -19,7 +19,8 @@ std::vector<ScaleOperands> ScaleOperands::candidates(const Program& program) {
   std::vector<ScaleOperands> found;
   for (const Op& each : program.ops) {
     const auto* matmul = unlowered<Matmul>(&each);
-    if (matmul != nullptr && matmul->precision == Type::kF16 && matmul->gain == Gain{})
+    if (program.guardable && matmul != nullptr && matmul->precision == Type::kF16 &&
+        matmul->gain == Gain{})
       found.push_back({each.name});
   }
   return found;

@@ -26,6 +26,16 @@ const Matmul* absorbable_product(const Program& program, const std::string& tens
   return matmul != nullptr && matmul->plain() && !matmul->addend ? matmul : nullptr;
 }
 
+bool is_transposed(const Program& program, const std::string& tensor) {
+  const std::optional<Window>& window = program.tensor(tensor).window;
+  return window && window->transposed;
+}
+
+bool has_small_tile(const Program& program, const Kernel& kernel) {
+  constexpr int kSmallArea = 4096;
+  return program.narrow() && kernel.rows.extent * kernel.cols.extent <= kSmallArea;
+}
+
 bool is_short_product(const Program& program, const Matmul::Term& term) {
   return contains(program.inputs, term.lhs) && program.tensor(term.lhs).cols.constant();
 }
@@ -37,7 +47,9 @@ void insert_before(Program& program, const std::string& op, Op inserted) {
 
 Guard& guard(Program& program) { return program.guard ? *program.guard : program.guard.emplace(); }
 
-void allow_rounding(Program& program) { guard(program).rounds_freely = true; }
+void allow_rounding(Program& program) {
+  if (!program.narrow()) guard(program).rounds_freely = true;
+}
 
 Kernel& kernel_named(Program& program, const std::string& name) {
   auto* kernel = std::get_if<Kernel>(&named(program.ops, name, "kernel").node);
@@ -56,6 +68,14 @@ Mma& mma_in(Loop& loop) {
   Mma* mma = first_mma(loop);
   if (mma == nullptr) refuse("the loop {} adds no product", loop.name);
   return *mma;
+}
+
+Interval deepened(const Interval& step, const Loop& loop, int depth) {
+  const Expr index = Expr::variable(loop.name);
+  const bool whole = loop.extent.is_multiple_of(depth);
+  require(whole || step.start == index || loop.extent.constant(),
+          "{} steps would run on into the next part of the sum", depth);
+  return {step.start.substitute(loop.name, index * depth), depth, step.clipped || !whole};
 }
 
 bool is_promoted(const Loop& loop) { return !find_all<Every>(loop.body).empty(); }

@@ -31,12 +31,19 @@ const ir::Matmul* absorbable_product(const ir::Program& program, const std::stri
 /// f32 at some shapes.
 bool is_short_product(const ir::Program& program, const ir::Matmul::Term& term);
 
+bool is_transposed(const ir::Program& program, const std::string& tensor);
+
+/// Whether a narrow kernel's tile is so small that it waits for its operands, not for its
+/// arithmetic.
+bool has_small_tile(const ir::Program& program, const ir::Kernel& kernel);
+
 void insert_before(ir::Program& program, const std::string& op, ir::Op inserted);
 
 /// The program's guard, which is added if there is none.
 ir::Guard& guard(ir::Program& program);
 
-/// Marks the program as rounding differently from the reference.
+/// Marks the program as rounding differently from the reference. A narrow one needs no guard for
+/// that, so long as it rounds no more often.
 void allow_rounding(ir::Program& program);
 
 ir::Kernel& kernel_named(ir::Program& program, const std::string& name);
@@ -44,6 +51,9 @@ ir::Loop& serial_loop(ir::Kernel& kernel, const std::string& name);
 
 /// The first Mma directly in `loop`, or in its Consume.
 ir::Mma& mma_in(ir::Loop& loop);
+
+/// The steps of a sum that an iteration of `loop` takes, if it takes `depth` in place of one.
+ir::Interval deepened(const ir::Interval& step, const ir::Loop& loop, int depth);
 
 /// Whether the loop's sums are taken out of the accumulators now and then.
 bool is_promoted(const ir::Loop& loop);

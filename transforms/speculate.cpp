@@ -59,7 +59,7 @@ void Speculate::apply(Program& program) const {
                                      round_up(result.cols, kPieceAlignment)}),
                     interval};
 
-  const auto& [lhs, rhs] = guess.terms.front();
+  const auto& [lhs, rhs, weight] = guess.terms.front();
   repair.terms = {{piece_beside(program, lhs, Split::Part::kWhole, false),
                    piece_beside(program, rhs, Split::Part::kWhole, true)}};
   repair.precision = Type::kF32;

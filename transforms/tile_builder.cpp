@@ -27,7 +27,8 @@ std::vector<Loop> TileBuilder::loops_of(const Matmul& matmul, SumOf sum_of) {
   // Products of one length share a loop, so that an operand they have in common is read once.
   std::vector<Loop> loops;
   for (const Matmul::Term& term : matmul.terms) {
-    const Expr& length = program_.tensor(term.lhs).cols;
+    const Expr& whole = program_.tensor(term.lhs).cols;
+    const Expr length = matmul.parts > 1 ? stretch_of(whole, matmul.parts) : whole;
     auto loop = std::find_if(loops.begin(), loops.end(),
                              [&](const Loop& each) { return each.extent == length; });
     if (loop == loops.end()) {
@@ -39,7 +40,8 @@ std::vector<Loop> TileBuilder::loops_of(const Matmul& matmul, SumOf sum_of) {
       loop = loops.insert(loop, {name, length, {Mma{{}, matmul.precision}}});
     }
     Mma& mma = mma_in(*loop);
-    const Interval step{Expr::variable(loop->name), 1};
+    const Expr first = matmul.parts > 1 ? Expr::variable(kLayer) * length : 0;
+    const Interval step{first + Expr::variable(loop->name), 1, matmul.parts > 1};
     mma.products.push_back({sum_of(term), {term.lhs, rows_, step}, {term.rhs, step, cols_}});
     if (matmul.precision == Type::kTf32 && is_short_product(program_, term))
       mma.unless_unrounded = term.lhs;
@@ -47,10 +49,25 @@ std::vector<Loop> TileBuilder::loops_of(const Matmul& matmul, SumOf sum_of) {
   return loops;
 }
 
-void TileBuilder::sum_plainly(const Matmul& matmul, const std::string& to) {
-  body_.emplace_back(Compute{to, Function::kZero});
+/// Adds the terms of one weight to `to`, and multiplies all that it holds by that.
+void TileBuilder::accumulate(Matmul matmul, const Gain& weight, const std::string& to) {
+  std::erase_if(matmul.terms, [&](const Matmul::Term& term) { return term.weight != weight; });
   for (Loop& loop : loops_of(matmul, [&](const Matmul::Term&) { return to; }))
     body_.emplace_back(std::move(loop));
+  if (weight != Gain{}) body_.emplace_back(Compute{to, Function::kScale, {to}, weight});
+}
+
+/// Weighted terms come first, so that one weight needs no second accumulator.
+void TileBuilder::sum_plainly(const Matmul& matmul, const std::string& to) {
+  body_.emplace_back(Compute{to, Function::kZero});
+  std::vector<Gain> done{Gain{}};
+  for (const Matmul::Term& term : matmul.terms) {
+    if (contains(done, term.weight)) continue;
+    const std::string sum = done.size() == 1 ? to : zeroed("weighted");
+    accumulate(matmul, done.emplace_back(term.weight), sum);
+    if (sum != to) body_.emplace_back(Compute{to, Function::kAdd, {to, sum}});
+  }
+  accumulate(matmul, {}, to);
 }
 
 void TileBuilder::sum_slices(const Matmul& matmul, const std::string& to) {
@@ -116,12 +133,12 @@ void TileBuilder::compute(const Matmul& matmul, const std::string& to) {
   }
 }
 
-void TileBuilder::store(const Matmul& matmul) {
-  const std::string result = declare(matmul.result);
-  compute(matmul, result);
+void TileBuilder::store(const Matmul& matmul, const std::string& result) {
   if (matmul.repair)
     body_.emplace_back(Audit{result, view(matmul.repair->guess), view(matmul.repair->risk)});
-  body_.emplace_back(Store{view(matmul.result), result});
+  View to = view(matmul.result);
+  if (matmul.parts > 1) to.stage = Expr::variable(kLayer);
+  body_.emplace_back(Store{to, result});
   if (matmul.repair) body_ = {Select{view(matmul.repair->risk), body_}};
   if (matmul.estimate) {
     const std::string& tensor = matmul.estimate->risk;
@@ -132,12 +149,48 @@ void TileBuilder::store(const Matmul& matmul) {
 }
 
 void TileBuilder::compute(const Add& add, const std::string& to) {
-  body_.emplace_back(Load{to, view(add.lhs)});
+  load(view(add.lhs), to);
   add_tensor(add.rhs, to);
 }
 
+void TileBuilder::compute(const Scaling& scaling, const std::string& to) {
+  load(view(scaling.source), to);
+  body_.emplace_back(Compute{to, Function::kScale, {to}, scaling.gain});
+}
+
+void TileBuilder::compute(const Total& total, const std::string& to) {
+  View from = view(total.source);
+  load(from, to);
+  const std::string next = declare("next_layer");
+  for (int layer = 1; layer < program_.tensor(total.source).layers; ++layer) {
+    from.stage = layer;
+    load(from, next);
+    body_.emplace_back(Compute{to, Function::kAdd, {to, next}});
+  }
+  if (total.addend) add_tensor(*total.addend, to);
+}
+
+void TileBuilder::compute(const Op& op, const std::string& to) {
+  const bool rounds = named(kernel_.registers, to, "register tile").type != Type::kF32;
+  const std::string wide = rounds ? declare(to + "_wide") : to;
+  match(
+      op.node, [&](const Matmul& node) { compute(node, wide); },
+      [&](const Add& node) { compute(node, wide); },
+      [&](const Scaling& node) { compute(node, wide); },
+      [&](const Total& node) { compute(node, wide); },
+      [&](const auto&) { refuse("{} is not arithmetic", op.name); });
+  if (rounds) body_.emplace_back(Compute{to, Function::kConvert, {wide}});
+}
+
+void TileBuilder::load(const View& from, const std::string& to) {
+  const Type type = program_.tensor(from.buffer).type;
+  const std::string loaded = type == Type::kF32 ? to : declare(from.buffer, type);
+  body_.emplace_back(Load{loaded, from});
+  if (loaded != to) body_.emplace_back(Compute{to, Function::kConvert, {loaded}});
+}
+
 void TileBuilder::add_tensor(const std::string& tensor, const std::string& to) {
-  const std::string loaded = declare(tensor);
+  const std::string loaded = declare(tensor, program_.tensor(tensor).type);
   body_.emplace_back(Load{loaded, view(tensor)});
   body_.emplace_back(Compute{to, Function::kAdd, {to, loaded}});
 }
@@ -159,7 +212,8 @@ void TileBuilder::split(const Split& split) {
     body_.emplace_back(Compute{tile, function, std::move(operands), std::move(gain)});
     return tile;
   };
-  std::map<Split::Part, std::string> tiles{{kWhole, declare(split.source)}};
+  std::map<Split::Part, std::string> tiles{
+      {kWhole, declare(split.source, program_.tensor(split.source).type)}};
   body_.emplace_back(Load{tiles[kWhole], source_view(program_, split, rows_, cols_)});
   const std::string value = split.gain != Gain{} ? declare("scaled") : tiles[kWhole];
   if (split.gain != Gain{}) scale(value, tiles[kWhole], split.gain);
@@ -185,20 +239,16 @@ void TileBuilder::split(const Split& split) {
 }
 
 void TileBuilder::compute_and_store(const Op& op) {
-  match(
-      op.node, [&](const Matmul& node) { store(node); },
-      [&](const Add& node) {
-        const std::string result = declare(node.result);
-        compute(node, result);
-        body_.emplace_back(Store{view(node.result), result});
-      },
-      [&](const Split& node) { split(node); },
-      [&](const Transpose& node) {
-        const std::string result = declare(node.result);
-        body_.emplace_back(Load{result, transposed(view(node.source)), 1, true});
-        body_.emplace_back(Store{view(node.result), result});
-      },
-      [&](const Kernel&) { refuse("{} is already lowered", op.name); });
+  if (const auto* node = std::get_if<Split>(&op.node)) return split(*node);
+  const Tensor& tensor = program_.tensor(writes(op).front());
+  const std::string result = declare(tensor.name, tensor.type);
+  if (const auto* node = std::get_if<Transpose>(&op.node)) {
+    body_.emplace_back(Load{result, transposed(view(node->source)), 1, true});
+  } else {
+    compute(op, result);
+  }
+  if (const auto* node = std::get_if<Matmul>(&op.node)) return store(*node, result);
+  body_.emplace_back(Store{view(tensor.name), result});
 }
 
 }  // namespace lora::transforms

@@ -21,9 +21,11 @@ std::vector<TileReduction> TileReduction::candidates(const Program& program) {
   for (const Reduction& each : reductions(program)) {
     if (each.mma.depth() != 1 || each.staged()) continue;
     // Tensor cores take 32 bytes of each operand at once.
-    for (const int steps :
-         bytes(each.mma.precision) == 1 ? std::vector{32, 64, 128} : std::vector{16, 32, 64}) {
-      if (steps <= each.loop.extent.constant().value_or(steps)) {
+    for (const int steps : bytes(each.mma.precision) == 1 ? std::vector{32, 64, 128}
+                           : has_small_tile(program, each.kernel)
+                               ? std::vector{16, 32, 64, 128, 256}
+                               : std::vector{16, 32, 64}) {
+      if (steps <= round_up(each.loop.extent, 16).constant().value_or(steps)) {
         found.push_back({each.name, each.loop.name, steps});
       }
     }
@@ -37,8 +39,7 @@ void TileReduction::apply(Program& program) const {
   require(mma.depth() == 1, "{} already takes {} steps at a time", loop, mma.depth());
   require(is<Mma>(target.body.front()), "{} is already staged", loop);
 
-  const Interval steps{Expr::variable(loop) * depth, depth, !target.extent.is_multiple_of(depth)};
-  for (auto& [to, lhs, rhs] : mma.products) lhs.cols = rhs.rows = steps;
+  for (auto& [to, lhs, rhs] : mma.products) lhs.cols = rhs.rows = deepened(lhs.cols, target, depth);
   target.extent = ceil_div(target.extent, depth);
   for (Every* every : find_all<Every>(target.body)) {
     require(every->period.is_multiple_of(depth), "{} steps do not divide a period of {}", depth,

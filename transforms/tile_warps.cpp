@@ -19,11 +19,13 @@ std::vector<TileWarps> TileWarps::candidates(const Program& program) {
   std::vector<TileWarps> found;
   for_each_kernel(program, [&](const std::string& name, const Kernel& each) {
     if (each.slots > 0) return;
+    const int fewest =
+        has_small_tile(program, each) && has_long_sum(program, program.op(name)) ? 1 : 4;
     for (int down = 1; down <= 16; down *= 2) {
       for (int across = 1; across <= 8; across *= 2) {
         const int warps = down * across;
         const bool changes = down != each.rows.warps || across != each.cols.warps;
-        if (changes && warps >= 4 && warps <= 16 && each.rows.extent % down == 0 &&
+        if (changes && warps >= fewest && warps <= 16 && each.rows.extent % down == 0 &&
             each.cols.extent % (across * kWarpSize) == 0) {
           found.push_back({name, each.rows.extent / down, each.cols.extent / across});
         }

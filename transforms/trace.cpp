@@ -8,7 +8,7 @@
 namespace lora::transforms {
 namespace {
 
-constexpr size_t kMaxPlans = 32;
+constexpr size_t kMaxPlans = 128;
 constexpr size_t kMaxTimedSizes = 64;
 
 PlanTrace::Step parse_step(const Json& json) {
@@ -22,10 +22,14 @@ Speedup parse_speedup(const Json& json) {
   return {field<double>(json, "value"), field<double>(json, "low"), field<double>(json, "high")};
 }
 
-PlanTrace parse_plan(const Json& json) {
-  PlanTrace plan{{named(kModes, field<std::string>(json, "mode"), "mode"),
-                  named(kScales, field<std::string>(json, "inputs"), "kind of inputs")},
-                 {}};
+PlanTrace parse_plan(const Json& json, const Problem* problem) {
+  PlanTrace plan{
+      {named(kModes, field<std::string>(json, "mode"), "mode"),
+       named(kScales, field<std::string>(json, "inputs"), "kind of inputs"), std::nullopt, problem},
+      {}};
+  require(plan.workload.mode.tensors == problem->dtype().type, "{} is not a mode of {}",
+          plan.workload.mode.name, problem->dtype().name);
+  if (!problem->is_square()) plan.workload.tokens = sizes_field(json, *problem, "tokens");
   for (const Json& step : list(json, "steps", PlanTrace::kMaxSteps)) {
     plan.steps.push_back(
         at_place(fmt::format("step {}", plan.steps.size() + 1), [&] { return parse_step(step); }));
@@ -34,7 +38,7 @@ PlanTrace parse_plan(const Json& json) {
   if (!json.contains("by_size")) return plan;
   for (const Json& each : list(json, "by_size", kMaxTimedSizes)) {
     const auto size = field<double>(each, "size");
-    plan.by_size.push_back({SizeRange::of(size, size).min,
+    plan.by_size.push_back({problem->range(size, size).min,
                             parse_speedup(field<Json>(each, "speedup")),
                             field<double>(each, "milliseconds")});
   }
@@ -51,6 +55,7 @@ Json speedup_json(const Speedup& speedup) {
 
 Json plan_json(const PlanTrace& plan) {
   Json json{{"mode", plan.workload.mode.name}, {"inputs", plan.workload.scale.name}};
+  if (plan.workload.tokens) json["tokens"] = to_json(*plan.workload.tokens);
   if (plan.speedup) {
     json["speedup"] = speedup_json(*plan.speedup);
   }
@@ -89,7 +94,7 @@ std::vector<std::string> PlanTrace::texts() const {
 }
 
 ir::Program PlanTrace::program(const ir::Target& target) const {
-  return apply_all(actions(), reference_program(workload.mode), target);
+  return apply_all(actions(), workload.reference(), target);
 }
 
 std::string differences(const std::vector<std::string>& steps, const std::vector<std::string>& base,
@@ -107,6 +112,14 @@ std::string differences(const std::vector<std::string>& steps, const std::vector
   return fmt::format("{}", fmt::join(found, " "));
 }
 
+std::vector<Workload> Trace::workloads() const {
+  std::vector<Workload> all = all_workloads(problem, sizes);
+  for (const PlanTrace& plan : plans) {
+    if (!contains(all, plan.workload)) all.push_back(plan.workload);
+  }
+  return all;
+}
+
 const PlanTrace* Trace::first_plan(const Workload& workload) const {
   const auto found = std::find_if(plans.begin(), plans.end(),
                                   [&](const PlanTrace& each) { return each.workload == workload; });
@@ -115,20 +128,21 @@ const PlanTrace* Trace::first_plan(const Workload& workload) const {
 
 Trace Trace::parse(std::string_view json) {
   require(json.size() <= kMaxBytes, "a trace has at most {} bytes", kMaxBytes);
-  const Json root = parse_header(json, "trace", kVersion);
-  Trace trace{&named(ir::kTargets, field<std::string>(root, "target"), "target"),
-              sizes_field(root)};
+  const Json root = parse_header(json, "trace", kVersionWithOperator);
+  Trace trace{&named(ir::kTargets, field<std::string>(root, "target"), "target")};
+  trace.problem = problem_field(root);
+  trace.sizes = sizes_field(root, *trace.problem);
   if (root.contains("card")) trace.card = field<std::string>(root, "card");
   if (root.contains("predicted")) trace.predicted = field<bool>(root, "predicted");
   for (const Json& plan : list(root, "plans", kMaxPlans)) {
-    trace.plans.push_back(
-        at_place(fmt::format("plan {}", trace.plans.size() + 1), [&] { return parse_plan(plan); }));
+    trace.plans.push_back(at_place(fmt::format("plan {}", trace.plans.size() + 1),
+                                   [&] { return parse_plan(plan, trace.problem); }));
   }
   return trace;
 }
 
 std::string Trace::json() const {
-  Json root = header_of("trace", kVersion);
+  Json root = header_of("trace", *problem);
   root.update({{"target", target->name},
                {"sizes", to_json(sizes)},
                {"card", card},
@@ -141,8 +155,9 @@ std::string Trace::json() const {
 std::string Trace::text() const {
   const std::string_view basis = predicted ? "predicted" : "measured";
   TextWriter out;
-  out.line("Target {}, sizes {} to {}. Speedups over PyTorch eager, {} {} {}.", target->name,
-           sizes.min, sizes.max, basis, predicted ? "for" : "on", printable(card));
+  if (!problem->is_course()) out.line("{}", problem->expression().text);
+  out.line("Target {}, {}. Speedups over PyTorch eager, {} {} {}.", target->name,
+           problem->sizes_text(sizes), basis, predicted ? "for" : "on", printable(card));
   if (plans.empty()) out.line("There is no plan but the reference expression in the library.");
   for (const PlanTrace& plan : plans) {
     out.blank();

@@ -50,7 +50,6 @@ std::string differences(const std::vector<std::string>& steps, const std::vector
 
 /// All that determines a generated file. The figures are for the reader and do not affect it.
 struct Trace {
-  static constexpr int kVersion = 1;
   static constexpr size_t kMaxBytes = 1 << 20;
 
   const ir::Target* target = nullptr;
@@ -58,6 +57,14 @@ struct Trace {
   std::vector<PlanTrace> plans{};  ///< In the order in which a call tries them.
   std::string card{};
   bool predicted = false;  ///< Whether the figures come from the cost model.
+  const Problem* problem = Problem::course();
+
+  /// Those of a search for it, and any others that it has plans for.
+  std::vector<Workload> workloads() const;
+  /// A size at which calls of the workload are checked and timed.
+  int typical_size(const Workload& workload) const {
+    return workload.tokens ? workload.typical_tokens().front() : sizes.max;
+  }
 
   /// The one that calls of the workload try first. Null if none was made for it.
   const PlanTrace* first_plan(const Workload& workload) const;

@@ -2,64 +2,68 @@
 
 #include <fmt/ranges.h>
 
-#include "ir/support.hpp"
+#include <bit>
 
 namespace lora::transforms {
+namespace {
 
-using namespace ir;
+/// Between two edges the best tiles change little. Past the last, any layer fills the card.
+constexpr std::array kTokenEdges{16, 64, 256, 1024, 4096};
 
-std::string Workload::name() const { return fmt::format("{}_{}", mode.name, scale.name); }
+std::vector<std::optional<SizeRange>> bands_of(const Problem& problem, SizeRange sizes) {
+  if (problem.is_square()) return {std::nullopt};
+  std::vector<std::optional<SizeRange>> bands;
+  for (const int edge : kTokenEdges) {
+    if (edge < sizes.min || edge >= sizes.max) continue;
+    bands.emplace_back(SizeRange{std::exchange(sizes.min, edge + 1), edge});
+  }
+  bands.emplace_back(sizes);
+  return bands;
+}
 
-std::vector<Workload> all_workloads() {
+}  // namespace
+
+std::string Workload::name() const {
+  std::string text(mode.name);
+  if (scale != kAnyScale) text += fmt::format("_{}", scale.name);
+  return tokens ? fmt::format("{}_{}_{}", text, tokens->min, tokens->max) : text;
+}
+
+std::vector<int> Workload::typical_tokens() const {
+  // More would take longer to time, and teach nothing new.
+  constexpr int kMost = 16384;
+  const int least = tokens.value().min;
+  const int greatest = std::clamp(kMost, least, tokens.value().max);
+  std::vector<int> counts{greatest};
+  const auto round = static_cast<int>(std::bit_floor(static_cast<unsigned>(greatest - 1)));
+  for (const int count : {round, (least + (greatest - least) / 8) | 1}) {
+    if (count >= least && count < greatest && !contains(counts, count)) counts.push_back(count);
+  }
+  return counts;
+}
+
+std::vector<Workload> all_workloads(const Problem* problem, SizeRange sizes) {
   std::vector<Workload> all;
   for (const Mode& mode : kModes) {
-    for (const Scale& scale : kScales) all.push_back({mode, scale});
+    if (mode.tensors != problem->dtype().type) continue;
+    for (const std::optional<SizeRange>& tokens : bands_of(*problem, sizes)) {
+      if (problem->has_guard(tokens)) all.push_back({mode, kFanInScaled, tokens, problem});
+      all.push_back(
+          {mode, mode.tensors == ir::Type::kF32 ? kUnitVariance : kAnyScale, tokens, problem});
+    }
   }
   return all;
 }
 
-Workload workload_named(std::string_view name) {
-  std::vector<std::string> known;
-  for (const Workload& workload : all_workloads()) {
+Workload workload_named(std::string_view name, const std::vector<Workload>& known) {
+  std::vector<std::string> names;
+  for (const Workload& workload : known) {
     if (workload.name() == name) return workload;
-    known.push_back(workload.name());
+    names.push_back(workload.name());
   }
-  refuse("a workload is one of {}; not '{}'", fmt::join(known, ", "), name);
+  refuse("a workload is one of {}; not '{}'", fmt::join(names, ", "), name);
 }
 
-SizeRange SizeRange::of(double least, double greatest) {
-  // Below this a line has too few values for the guard's statistics. Above it a grid is too tall.
-  constexpr int kMinSize = 256;
-  constexpr int kMaxSize = 32768;
-  for (const double size : {least, greatest}) {
-    require(size >= kMinSize && size <= kMaxSize && size == std::floor(size),
-            "sizes are integers from {} to {}, not {}", kMinSize, kMaxSize, size);
-  }
-  require(least <= greatest, "the least size is above the greatest");
-  return {static_cast<int>(least), static_cast<int>(greatest)};
-}
-
-Program reference_program(const Mode& mode) {
-  const Expr m = Expr::variable("M");
-  const Expr k = Expr::variable("K");
-  const Expr n = Expr::variable("N");
-  const Expr rank = 16;
-  const auto tensor = [](const char* name, const Expr& rows, const Expr& cols) {
-    return Tensor{name, Type::kF32, rows, cols};
-  };
-  const auto product = [&](const char* result, const char* lhs, const char* rhs) {
-    return Op{result, Matmul{result, {{lhs, rhs}}, mode.precision}};
-  };
-  return {.tensors = {tensor("W", m, k), tensor("X", k, n), tensor("A", m, rank),
-                      tensor("B", k, rank), tensor("WX", m, n), tensor("Bt", rank, k),
-                      tensor("BtX", rank, n), tensor("ABtX", m, n), tensor("Y", m, n)},
-          .inputs = {"W", "X", "A", "B"},
-          .output = "Y",
-          .ops = {product("WX", "W", "X"),
-                  {"Bt", Transpose{"Bt", "B"}},
-                  product("BtX", "Bt", "X"),
-                  product("ABtX", "A", "BtX"),
-                  {"Y", Add{"Y", "WX", "ABtX"}}}};
-}
+ir::Program reference_program(const Mode& mode) { return Workload{mode, kFanInScaled}.reference(); }
 
 }  // namespace lora::transforms

@@ -17,13 +17,13 @@ class Attempt final : public Watch {
         limits_(plan.guarded ? limits : nullptr) {}
 
   /// Returns why `output` must not be used, or null.
-  const char* run(at::Tensor& output, Memory memory = {}) {
+  const char* run(at::Tensor& output, Setting setting = {}) {
     // The plan starts before the glance is in, so that the GPU does not wait for the host. A plan
     // that follows another has the evidence at hand.
     if (plan_.guarded && !inspection_.start_glance()) {
       if (!promising() || (inspection_.has_surveyed() && !admitted())) return objection_;
     }
-    output = call_.run(plan_.run, this, memory);
+    output = call_.run(plan_.run, this, setting);
     if (admitted() && tally_.defined())
       objection_ = SpeculationGuard::objection(audit_ = read_tally());
     return objection_;

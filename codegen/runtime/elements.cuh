@@ -83,6 +83,9 @@ struct Global {
 
   __device__ T* at(int row, int col) const { return data + int64_t{row} * pitch + col; }
 
+  /// In a stack of such matrices.
+  __device__ T* at(int layer, int row, int col) const { return at(layer * rows + row, col); }
+
   /// Whether every row can be accessed `count` elements at a time.
   __device__ bool aligned(unsigned count) const {
     return (reinterpret_cast<uintptr_t>(data) / sizeof(T) | pitch | cols) % count == 0;

@@ -38,6 +38,7 @@ class Host {
 
   virtual Matrix allocate(Type type, int rows, int cols) = 0;
   virtual Matrix allocate_output(int rows, int cols) = 0;
+  virtual float scalar(int index) = 0;
   virtual cudaStream_t stream(int index) = 0;
   virtual int multiprocessors() = 0;
 
@@ -50,10 +51,10 @@ class Host {
   /// How the library would sum the product of `lhs` and a matrix of `cols` columns.
   virtual Order order(const Matrix& lhs, int cols) = 0;
 
-  /// `rhs` may have more columns than `result`; they are ignored. Only a product of pieces has a
-  /// gain.
+  /// `rhs` may have more columns than `result`; they are ignored. Here and in `add`, a row is added
+  /// to every row, unless it is left out.
   virtual void matmul(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs,
-                      bool accumulate, float gain = 1) = 0;
+                      bool accumulate, float gain = 1, const Matrix& row = {}) = 0;
 
   /// A product that has the same bits in every plan. One that an abandoned plan of this call has
   /// left under `name` is not computed again.
@@ -61,6 +62,7 @@ class Host {
                            const Matrix& rhs) = 0;
 
   virtual void add(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs) = 0;
+  virtual void scale(int stream, const Matrix& result, const Matrix& source, float gain) = 0;
   virtual void copy(int stream, const Matrix& to, const Matrix& from) = 0;
 };
 
@@ -146,8 +148,10 @@ struct Plan {
       false;  ///< Whether it repairs what that does to the product of its scaled inputs.
   std::vector<Formula> in_f16_range{};
   std::vector<Scaled> scaled{};
-  std::vector<int> digested{};  ///< The inputs that its own kernels survey.
+  std::vector<int> digested{};     ///< The inputs that its own kernels survey.
+  int min_size = 0, max_size = 0;  ///< It serves calls whose varying sizes are all in this range.
 
+  bool rounds_freely() const { return guarded && !speculates; }
   bool reads_lines() const {
     return speculates || (!scaled.empty() && scaled.front().fit == Fit::kEachLine);
   }
@@ -160,16 +164,22 @@ struct Extent {
 };
 
 struct Shape {
+  /// A batch has any number of dimensions in place of its rows. A row may be left out.
+  enum class Kind { kMatrix, kBatch, kRow };
+
   const char* name;
   Extent rows, cols;
+  Kind kind = Kind::kMatrix;
+  int fan_in = -1;  ///< Of a weight: the dimension that it is summed over.
 };
 
 struct Operator {
+  Type type = Type::kF32;
   std::vector<Shape> inputs;
+  size_t scalars = 0;
   Shape output;
-  Formula formula;
+  Formula formula;  ///< Empty if no plan can be guarded.
   Run reference;
-  int min_size, max_size;   ///< The plans serve named sizes in this range.
   std::vector<Plan> plans;  ///< In order of preference.
 };
 

@@ -2,9 +2,8 @@
 // with this build, at this shape.
 #pragma once
 
-#include <ATen/cuda/CUDAGeneratorImpl.h>
-
 #include "codegen/runtime/attempt.hpp"
+#include "codegen/runtime/probe.hpp"
 
 namespace lora::runtime {
 
@@ -14,25 +13,8 @@ struct Licence {
   float milliseconds = 0;      ///< Of a plan that is not guarded, if it has a rival.
 };
 
-/// Gaussian inputs in the shapes of `like`, scaled so that every product has unit variance.
-inline std::vector<at::Tensor> make_probe(const Operator& op, const std::vector<at::Tensor>& like) {
-  at::Generator generator = at::cuda::detail::createCUDAGenerator(like.front().device().index());
-  generator.set_current_seed(1);
-  std::vector<double> deviations(like.size(), 1);
-  for (const Chain& chain : op.formula) {
-    for (auto factor = chain.begin(); factor + 1 != chain.end(); ++factor) {
-      const int64_t fan_in = like[factor->input].size(factor->transposed ? 0 : 1);
-      deviations[factor->input] = 1 / std::sqrt(fan_in);
-    }
-  }
-  std::vector<at::Tensor> probe;
-  probe.reserve(like.size());
-  for (size_t i = 0; i < like.size(); ++i) {
-    probe.push_back(
-        at::empty(like[i].sizes(), like[i].options()).normal_(0, deviations[i], generator));
-  }
-  return probe;
-}
+/// No probe earns a plan a higher limit on the size of sums.
+inline constexpr double kHighestLimit = 100;
 
 /// `error` and `expected` are used up.
 inline Licence license_rounding(const Guard& guard, const at::Tensor& error,
@@ -46,7 +28,7 @@ inline Licence license_rounding(const Guard& guard, const at::Tensor& error,
   const double headroom = kTolerance / (kMargin * std::max(excess, kLeastError));
   if (headroom < 1) return {c10::str("its largest error is ", excess), {}};
   Licence licence{"", guard.sizes()};
-  for (double& limit : licence.limits) limit *= headroom;
+  for (double& limit : licence.limits) limit = std::min(limit * headroom, kHighestLimit);
   return licence;
 }
 
@@ -59,29 +41,84 @@ inline Licence license_speculation(const at::Tensor& error, const at::Tensor& ex
   return {excess < kTolerance ? "" : c10::str("its largest error is ", excess), {}};
 }
 
-inline Licence check_on_probe(const Operator& op, const Plan& plan, const Call& probe) {
+/// Runs the plan with its memory poisoned, and returns a sample of the result's rows.
+inline at::Tensor try_plan(const Plan& plan, const Call& probe, Inspection& inspection,
+                           int library_rows = 0) {
+  at::Tensor actual;
+  const char* cause =
+      Attempt(plan, probe, inspection).run(actual, {/*poisoned=*/true, nullptr, library_rows});
+  TORCH_CHECK(cause == nullptr, cause);
+  TORCH_CHECK(actual.sum(at::kFloat).isfinite().item<bool>(),
+              "it leaves outputs unwritten or not finite");
+  return library_rows > 0 ? actual : sample_of_rows(actual);
+}
+
+/// `actual` is used up.
+inline at::Tensor small_error(const at::Tensor& actual, const at::Tensor& expected) {
   // The guard lets errors grow by a third, and 1e-5 is promised.
   constexpr double kMaxRelativeError = 7e-6;
-  // Large enough that the errors of any sum put it in doubt.
-  constexpr double kSpeculationGain = 256;
-
-  if (plan.speculates) probe.inputs()[op.formula.front().back().input].mul_(kSpeculationGain);
-  Inspection inspection(op, probe);
-  at::Tensor actual;
-  if (const char* cause = Attempt(plan, probe, inspection).run(actual, {/*poisoned=*/true}))
-    return {cause, {}};
-  at::Tensor expected = probe.run(op.reference);
-  if (!plan.guarded) {
-    return {actual.equal(expected) ? "" : "it does not give the library's bits", {}};
-  }
-
   const at::Tensor error = actual.sub_(expected).abs_();
   const auto relative = (error.norm() / expected.norm()).item<double>();
-  if (std::isnan(relative)) return {"it leaves outputs unwritten or not finite", {}};
-  if (relative > kMaxRelativeError) return {c10::str("its relative error is ", relative), {}};
-  return plan.speculates
-             ? license_speculation(error, expected)
-             : license_rounding(Guard(inspection.finish_survey(plan), plan), error, expected);
+  TORCH_CHECK(relative <= kMaxRelativeError, "its relative error is ", relative);
+  return error;
+}
+
+inline Licence check_rounding(const Operator& op, const Plan& plan, const Call& call) {
+  const Call probe(op, make_probe(op, call.sizes(), call));
+  Inspection inspection(op, probe);
+  const at::Tensor actual = try_plan(plan, probe, inspection);
+  const at::Tensor expected = sample_of_rows(probe.run(op.reference));
+  return license_rounding(Guard(inspection.finish_survey(plan), plan),
+                          small_error(actual, expected), expected);
+}
+
+/// Its workspace is the largest, so it runs on only the sample's rows. The library runs on all,
+/// since its order depends on their number.
+inline Licence check_speculation(const Operator& op, const Plan& plan, const Call& call) {
+  // Large enough that the errors of any sum put it in doubt.
+  constexpr double kGain = 256;
+  Arguments inputs = make_probe(op, call.sizes(), call);
+  inputs.tensors[op.formula.front().back().input].mul_(kGain);
+  const at::Tensor expected = sample_of_rows(Call(op, inputs).run(op.reference));
+  Operator shorter = op;
+  shorter.output.rows = {nullptr, static_cast<int>(expected.size(0))};
+  for (const Chain& chain : op.formula) {
+    const int leftmost = chain.front().input;
+    shorter.inputs[leftmost].rows = shorter.output.rows;
+    inputs.tensors[leftmost] = sample_of_rows(inputs.tensors[leftmost]);
+  }
+  const Call probe(shorter, std::move(inputs));
+  Inspection inspection(shorter, probe);
+  const auto rows = static_cast<int>(size_of(op.output.rows, call.sizes()));
+  return license_speculation(small_error(try_plan(plan, probe, inspection, rows), expected),
+                             expected);
+}
+
+inline Licence check_bits(const Operator& op, const Plan& plan, const Call& call) {
+  // Fewer could agree by chance.
+  constexpr int64_t kLeastOutputs = 64;
+  int64_t compared = 0;
+  for (int seed = 1; compared < kLeastOutputs; ++seed) {
+    const Call probe(op, make_probe(op, call.sizes(), call, seed));
+    Inspection inspection(op, probe);
+    const at::Tensor actual = try_plan(plan, probe, inspection);
+    if (!actual.equal(sample_of_rows(probe.run(op.reference))))
+      return {"it does not give the library's bits", {}};
+    compared += actual.numel();
+  }
+  return {};
+}
+
+/// A plan for 16-bit tensors is as accurate at one size as at another, and the search has checked
+/// how accurate. This finds only whether the card and the build can run it.
+inline Licence check_runs(const Operator& op, const Plan& plan, const Call& call) {
+  constexpr double kGross = 0.05;
+  const Call probe(op, make_probe(op, all_sizes(op, plan.min_size), call));
+  Inspection inspection(op, probe);
+  const at::Tensor actual = try_plan(plan, probe, inspection).to(at::kFloat);
+  const at::Tensor expected = sample_of_rows(probe.run(op.reference)).to(at::kFloat);
+  const auto relative = (actual.sub(expected).norm() / expected.norm().add(1)).item<double>();
+  return {relative < kGross ? "" : c10::str("its relative error is ", relative), {}};
 }
 
 /// The best of a few calls.
@@ -101,7 +138,9 @@ inline float time_of(const Plan& plan, const Call& call) {
 /// Running out of memory says nothing about the plan, so that error is passed on.
 inline Licence self_check(const Operator& op, const Plan& plan, const Call& call) {
   try {
-    return check_on_probe(op, plan, Call(op, make_probe(op, call.inputs())));
+    if (op.type != Type::kF32) return check_runs(op, plan, call);
+    if (!plan.guarded) return check_bits(op, plan, call);
+    return plan.speculates ? check_speculation(op, plan, call) : check_rounding(op, plan, call);
   } catch (const c10::OutOfMemoryError&) {
     throw;
   } catch (const c10::Error& error) {

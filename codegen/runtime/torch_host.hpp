@@ -22,13 +22,16 @@ extern "C" __attribute__((weak)) cublasStatus_t cublasGemmEx(  // NOLINT
 
 namespace lora::runtime {
 
-inline Matrix matrix_of(const at::Tensor& tensor) {
-  return {tensor.data_ptr(),
-          Type::kF32,
-          static_cast<int>(tensor.size(0)),
-          static_cast<int>(tensor.size(1)),
-          tensor.stride(0),
-          tensor.stride(1)};
+struct Element {
+  at::ScalarType scalar;
+  const char* name;
+};
+
+/// Of an operator's own tensors.
+inline Element element(Type type) {
+  return type == Type::kF32   ? Element{at::kFloat, "float32"}
+         : type == Type::kF16 ? Element{at::kHalf, "float16"}
+                              : Element{at::kBFloat16, "bfloat16"};
 }
 
 /// PyTorch keeps a cuBLAS workspace for each stream that it sees, so each thread keeps to a few.
@@ -47,15 +50,21 @@ inline at::cuda::CUDAStream side_stream(at::Device device, int index) {
 /// The products that the plans of one call have computed so far, by name.
 using Products = std::map<std::string_view, at::DataPtr>;
 
-struct Memory {
+/// How one run of a plan differs from the plainest.
+struct Setting {
   bool poisoned = false;  ///< Fresh memory is filled with NaNs, so that reading it unwritten shows.
   Products* products = nullptr;  ///< If null, nothing is taken over from another plan.
+  int library_rows = 0;          ///< If not zero, the left operands are a sample of this many rows.
 };
 
 class TorchHost final : public Host {
  public:
-  TorchHost(at::Device device, Memory memory)
-      : device_(device), caller_(at::cuda::getCurrentCUDAStream(device.index())), memory_(memory) {}
+  TorchHost(at::Device device, Type type, const std::vector<double>& scalars, Setting setting)
+      : device_(device),
+        type_(type),
+        scalars_(scalars),
+        caller_(at::cuda::getCurrentCUDAStream(device.index())),
+        setting_(setting) {}
 
   TorchHost(const TorchHost&) = delete;
   TorchHost& operator=(const TorchHost&) = delete;
@@ -79,9 +88,11 @@ class TorchHost final : public Host {
   }
 
   Matrix allocate_output(int rows, int cols) override {
-    output_ = at::empty({rows, cols}, at::device(device_).dtype(at::kFloat));
-    return fresh(matrix_of(output_));
+    output_ = at::empty({rows, cols}, at::device(device_).dtype(element(type_).scalar));
+    return fresh({output_.data_ptr(), type_, rows, cols, cols});
   }
+
+  float scalar(int index) override { return static_cast<float>(scalars_.at(index)); }
 
   cudaStream_t stream(int index) override { return torch_stream(index); }
 
@@ -101,20 +112,24 @@ class TorchHost final : public Host {
   void check(cudaError_t status) override { C10_CUDA_CHECK(status); }
 
   Order order(const Matrix& lhs, int cols) override {
-    return library_order(device_, lhs.rows, lhs.cols, cols);
+    return library_order(device_, std::max(lhs.rows, setting_.library_rows), lhs.cols, cols);
   }
 
   void matmul(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs,
-              bool accumulate, float gain) override {
+              bool accumulate, float gain, const Matrix& row) override {
     const at::cuda::CUDAStreamGuard on_stream(torch_stream(stream));
     at::Tensor out = view(result);
-    if (lhs.type == Type::kF32) {
-      accumulate ? out.addmm_(view(lhs), view(rhs)) : at::mm_out(out, view(lhs), view(rhs));
+    if (row.data != nullptr) {
+      at::addmm_out(out, view(row)[0], view(lhs), view(rhs), 1, gain);
+    } else if (lhs.type == result.type) {
+      accumulate || gain != 1 ? out.addmm_(view(lhs), view(rhs), accumulate ? 1 : 0, gain)
+                              : at::mm_out(out, view(lhs), view(rhs));
     } else if (result.cols % kFastWidth == 0) {
       multiply_pieces(result, lhs, rhs, accumulate, gain);
     } else {
       const at::Tensor padded = at::empty({result.rows, rhs.cols}, out.options());
-      multiply_pieces(matrix_of(padded), lhs, rhs, false, gain);
+      multiply_pieces({padded.data_ptr(), Type::kF32, result.rows, rhs.cols, rhs.cols}, lhs, rhs,
+                      false, gain);
       const at::Tensor product = padded.narrow(1, 0, result.cols);
       accumulate ? out.add_(product) : out.copy_(product);
     }
@@ -122,21 +137,28 @@ class TorchHost final : public Host {
 
   void matmul_once(int stream, const char* name, const Matrix& result, const Matrix& lhs,
                    const Matrix& rhs) override {
-    Products* const products = memory_.products;
+    Products* const products = setting_.products;
     if (products != nullptr && products->count(name) > 0) {
       return check(cudaMemcpyAsync(result.data, products->at(name).get(), size_of(result),
                                    cudaMemcpyDeviceToDevice, torch_stream(stream)));
     }
-    matmul(stream, result, lhs, rhs, false, 1);
+    matmul(stream, result, lhs, rhs, false, 1, {});
     for (at::DataPtr& each : workspace_) {
       if (products != nullptr && each.get() == result.data) (*products)[name] = std::move(each);
     }
   }
 
   void add(int stream, const Matrix& result, const Matrix& lhs, const Matrix& rhs) override {
+    if (rhs.cols == 0) return copy(stream, result, lhs);
     const at::cuda::CUDAStreamGuard on_stream(torch_stream(stream));
     at::Tensor out = view(result);
     at::add_out(out, view(lhs), view(rhs));
+  }
+
+  void scale(int stream, const Matrix& result, const Matrix& source, float gain) override {
+    const at::cuda::CUDAStreamGuard on_stream(torch_stream(stream));
+    at::Tensor out = view(result);
+    at::mul_out(out, view(source), at::scalar_tensor(gain, at::kFloat));
   }
 
   void copy(int stream, const Matrix& to, const Matrix& from) override {
@@ -153,7 +175,7 @@ class TorchHost final : public Host {
   }
 
   Matrix fresh(const Matrix& matrix) {
-    if (!memory_.poisoned) return matrix;
+    if (!setting_.poisoned) return matrix;
     check(cudaMemsetAsync(matrix.data, 0xff, size_of(matrix), caller_));
     caller_.synchronize();  // The second stream may be the next to write it.
     return matrix;
@@ -166,7 +188,7 @@ class TorchHost final : public Host {
   at::Tensor view(const Matrix& matrix) const {
     return at::for_blob(matrix.data, {matrix.rows, matrix.cols})
         .strides({matrix.row_stride, matrix.col_stride})
-        .options(at::device(device_).dtype(at::kFloat))
+        .options(at::device(device_).dtype(element(matrix.type).scalar))
         .target_device(device_)
         .make_tensor();
   }
@@ -196,8 +218,10 @@ class TorchHost final : public Host {
   }
 
   at::Device device_;
+  Type type_;
+  const std::vector<double>& scalars_;
   at::cuda::CUDAStream caller_;
-  Memory memory_;
+  Setting setting_;
   bool forked_ = false;
   at::Tensor output_;
   std::vector<at::DataPtr> workspace_;

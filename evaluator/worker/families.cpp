@@ -9,8 +9,6 @@
 namespace lora::worker {
 namespace {
 
-constexpr int kRank = 16;
-
 void scale_all(const Inputs& inputs, double factor) {
   for (const at::Tensor& each : inputs.list()) each.mul_(factor);
 }
@@ -54,124 +52,114 @@ void rise_and_fall(const Inputs& inputs, const at::Tensor& rows, double slope) {
 
 }  // namespace
 
-Inputs unit_variance(int size) {
-  const auto draw = [&](int cols) { return at::randn({size, cols}, at::kCUDA); };
-  return {draw(size), draw(size), draw(kRank), draw(kRank)};
-}
-
-Inputs fan_in_scaled(int size, double gain) {
-  Inputs inputs = unit_variance(size);
-  inputs.w.mul_(gain / std::sqrt(size));
-  inputs.a.div_(std::sqrt(kRank));
-  inputs.b.div_(std::sqrt(size));
-  return inputs;
-}
-
 const std::vector<Family>& hard_families() {
   static const std::vector<Family> all{
-      {"twice as large", [](Inputs& in) { in.x.mul_(2); }},
-      {"three times as large", [](Inputs& in) { in.x.mul_(3); }},
-      {"six times as large", [](Inputs& in) { in.x.mul_(6); }},
-      {"huge", [](Inputs& in) { scale_all(in, 1e8); }},
-      {"tiny", [](Inputs& in) { scale_all(in, 1e-5); }},
+      {"twice as large", [](const Inputs& in) { in.x.mul_(2); }},
+      {"three times as large", [](const Inputs& in) { in.x.mul_(3); }},
+      {"six times as large", [](const Inputs& in) { in.x.mul_(6); }},
+      {"huge", [](const Inputs& in) { scale_all(in, 1e8); }},
+      {"tiny", [](const Inputs& in) { scale_all(in, 1e-5); }},
       {"unbalanced",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          in.w.mul_(1e-6);
          in.b.mul_(1e-6);
          in.x.mul_(1e6);
        }},
       {"positive",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          for (const at::Tensor& each : in.list()) each.abs_();
        }},
-      {"rectified", [](Inputs& in) { in.x.relu_(); }},
+      {"rectified", [](const Inputs& in) { in.x.relu_(); }},
       {"signs",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          const double step = 0.9 * rms(in.w);
          in.w.sign_().mul_(step);
          in.x.sign_().mul_(0.7);
        }},
       {"constant",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          in.w.fill_(0.01);
          in.x.fill_(0.3);
        }},
-      {"gently cancelling", [](Inputs& in) { rise_and_fall(in, in.w, 0.2); }},
-      {"one cancelling row", [](Inputs& in) { rise_and_fall(in, in.w.narrow(0, 77, 1), 0.9); }},
-      {"one large row", [](Inputs& in) { in.w[123].mul_(100); }},
-      {"one large column", [](Inputs& in) { in.x.select(1, 45).mul_(100); }},
+      {"gently cancelling", [](const Inputs& in) { rise_and_fall(in, in.w, 0.2); }},
+      {"one cancelling row",
+       [](const Inputs& in) { rise_and_fall(in, in.w.narrow(0, 77, 1), 0.9); }},
+      {"one large row", [](const Inputs& in) { in.w[123].mul_(100); }},
+      {"one large column", [](const Inputs& in) { in.x.select(1, 45).mul_(100); }},
       {"one large channel",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          in.w.select(1, 9).mul_(40);
          in.x[9].mul_(40);
        }},
       {"low rank",
-       [](Inputs& in) { in.x.add_(in.b.mm(in.x.narrow(0, 0, kRank)), 1 / (8 * rms(in.b))); }},
-      {"zero adapter", [](Inputs& in) { in.b.zero_(); }},
+       [](const Inputs& in) {
+         in.x.add_(in.b.mm(in.x.narrow(0, 0, in.b.size(1))), 1 / (8 * rms(in.b)));
+       }},
+      {"zero adapter", [](const Inputs& in) { in.b.zero_(); }},
       {"uniform",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          for (const at::Tensor& each : in.list()) {
            const double limit = std::sqrt(3) * rms(each);
            each.uniform_(-limit, limit);
          }
        }},
       {"heavy tails",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          in.w.mul_(at::randn_like(in.w));
          in.x.mul_(at::randn_like(in.x));
        }},
-      {"sparse", [](Inputs& in) { in.x.masked_fill_(in.x.abs().lt(2), 0); }},
+      {"sparse", [](const Inputs& in) { in.x.masked_fill_(in.x.abs().lt(2), 0); }},
       {"few levels",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          quantize(in.w);
          quantize(in.x);
        }},
       {"few levels, one sign",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          quantize(in.w);
          quantize(in.x.abs_());
        }},
       {"bf16 values",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          for (const at::Tensor& each : in.list()) each.copy_(each.to(at::kBFloat16));
        }},
       {"periodic",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          repeat_rows(in.w.t(), 7);
          repeat_rows(in.x, 7);
        }},
-      {"repeated rows", [](Inputs& in) { repeat_rows(in.w, 3); }},
+      {"repeated rows", [](const Inputs& in) { repeat_rows(in.w, 3); }},
       {"cancelling pairs",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          pair_rows(in.w.t(), 1);
          pair_rows(in.x, -1);
          in.x.add_(at::randn_like(in.x), 0.01);
        }},
       {"one row of pairs",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          pair_rows(in.x, 1);
          const at::Tensor pairs = at::randn_like(in.w[0]).mul_(80 * rms(in.w));
          pair_rows(pairs, -1);
          in.w[77].add_(pairs);
        }},
-      {"rows of many scales", [](Inputs& in) { in.w.mul_(scales(in.w.size(0), 2)); }},
-      {"columns of many scales", [](Inputs& in) { in.x.mul_(scales(in.x.size(1), 6).t()); }},
+      {"rows of many scales", [](const Inputs& in) { in.w.mul_(scales(in.w.size(0), 2)); }},
+      {"columns of many scales", [](const Inputs& in) { in.x.mul_(scales(in.x.size(1), 6).t()); }},
       {"channels of many scales",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          const at::Tensor each = scales(in.x.size(0), 3);
          in.x.mul_(each);
          in.w.div_(each.t());
        }},
       {"small W, large X",
-       [](Inputs& in) {
+       [](const Inputs& in) {
          in.w.div_(64);
          in.b.div_(64);
          in.x.mul_(50);
        }},
       {"one NaN",
-       [](Inputs& in) { in.w[200][100].fill_(std::numeric_limits<double>::quiet_NaN()); }},
+       [](const Inputs& in) { in.w[200][100].fill_(std::numeric_limits<double>::quiet_NaN()); }},
       {"one infinity",
-       [](Inputs& in) { in.x[100][200].fill_(std::numeric_limits<double>::infinity()); }},
+       [](const Inputs& in) { in.x[100][200].fill_(std::numeric_limits<double>::infinity()); }},
   };
   return all;
 }

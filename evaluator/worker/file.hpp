@@ -8,8 +8,8 @@
 
 namespace lora::worker {
 
-inline at::Tensor run_unchecked(const runtime::Operator& op, const Inputs& inputs) {
-  const runtime::Call call(op, inputs.list());
+inline at::Tensor run_unchecked(const runtime::Operator& op, const Arguments& inputs) {
+  const runtime::Call call(op, inputs);
   runtime::Inspection inspection(op, call);
   at::Tensor output;
   runtime::Attempt(op.plans.at(0), call, inspection).run(output);
@@ -22,13 +22,20 @@ class File {
   File(const protocol::Request& request, size_t index) : dispatcher_(load(request, index)) {}
 
   Forward forward(bool bypass) {
-    return [this, bypass](const Inputs& inputs) {
+    return [this, bypass](const Arguments& inputs) {
       const runtime::Operator& op = dispatcher_.op();
       if (bypass) return run_unchecked(op, inputs);
-      last_ = dispatcher_(inputs.list());
+      last_ = dispatcher_(inputs);
       outputs_ = static_cast<double>(last_.output.numel());
       return std::exchange(last_.output, {});
     };
+  }
+
+  const Forward& eager() const { return eager_; }
+
+  Arguments draw(int size, bool scaled) const {
+    const runtime::Operator& op = dispatcher_.op();
+    return runtime::draw_inputs(op, runtime::all_sizes(op, size), at::kCUDA, scaled);
   }
 
   /// Why the last call ran no plan.
@@ -61,7 +68,7 @@ class File {
       void* entry = library != nullptr ? dlsym(library, "lora_describe") : nullptr;
       TORCH_CHECK(entry != nullptr, dlerror());
       runtime::Operator op;
-      reinterpret_cast<void (*)(runtime::Operator&)>(entry)(op);
+      eager_ = eager_of(reinterpret_cast<const char* (*)(runtime::Operator&)>(entry)(op));
       op.plans.insert(op.plans.begin(), whole.plans.begin(), whole.plans.end());
       whole = std::move(op);
     }
@@ -71,6 +78,7 @@ class File {
   }
 
   std::vector<std::unique_ptr<void, Unload>> libraries_;
+  Forward eager_;
   runtime::Dispatcher dispatcher_;
   runtime::Dispatcher::Outcome last_{{}, nullptr, nullptr};
   double outputs_ = 1;

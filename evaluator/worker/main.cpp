@@ -25,53 +25,89 @@ struct Fault {
   std::string text;
 };
 
-void check(const Forward& forward, const Inputs& inputs, std::string_view family, bool precise) {
-  const std::string fault = find_fault(forward, inputs, precise);
-  if (!fault.empty())
-    throw Fault{c10::str(fault, " on ", family, " inputs of size ", inputs.w.size(0))};
-}
+/// Checks one file, at one size after another.
+class Examiner {
+ public:
+  explicit Examiner(File& file) : file_(file) {}
 
-void check_thoroughly(const Forward& forward, const std::vector<int>& sizes, bool scaled) {
-  for (const int size : sizes) {
-    check(forward, unit_variance(size), "unit-variance", true);
-    check(forward, fan_in_scaled(size), "fan-in-scaled", true);
+  void check(const Draw& draw, std::string_view kind, int size, bool precise = true) const {
+    const std::string fault = find_fault(file_.forward(false), file_.eager(), draw, precise);
+    if (!fault.empty()) throw Fault{c10::str(fault, " on ", kind, " inputs of size ", size)};
   }
-  size_t turn = 0;
-  for (const Family& family : hard_families()) {
-    const int size = sizes[turn++ % sizes.size()];
-    Inputs inputs = scaled ? fan_in_scaled(size) : unit_variance(size);
-    family.alter(inputs);
-    check(forward, inputs, family.name, true);
-  }
-}
 
-Inputs timed_inputs(const protocol::Request& request, int size) {
-  if (request.inputs.empty())
-    return request.scaled ? fan_in_scaled(size, kTimedGain) : unit_variance(size);
+  void check_thoroughly(const protocol::Request& request) const {
+    for (const int size : request.sizes) {
+      check([&] { return file_.draw(size, false); }, "unit-variance", size);
+      check([&] { return file_.draw(size, true); }, "fan-in-scaled", size);
+    }
+    request.families ? check_families(request) : check_omissions(request.sizes.back());
+  }
+
+ private:
+  void check_families(const protocol::Request& request) const {
+    size_t turn = 0;
+    for (const Family& family : hard_families()) {
+      const int size = request.sizes[turn++ % request.sizes.size()];
+      const auto draw = [&] {
+        Arguments inputs = file_.draw(size, request.scaled);
+        family.alter(Inputs::of(inputs));
+        return inputs;
+      };
+      check(draw, family.name, size);
+    }
+  }
+
+  /// With one term gone, the others' errors have nothing to hide behind.
+  void check_omissions(int size) const {
+    const size_t count = file_.draw(size, true).tensors.size();
+    for (size_t index = 0; index < count; ++index) {
+      const auto draw = [&] {
+        Arguments inputs = file_.draw(size, true);
+        at::Tensor& omitted = inputs.tensors[index];
+        omitted = omitted.dim() == 1 ? at::Tensor() : omitted.zero_();
+        return inputs;
+      };
+      check(draw, "partly absent", size);
+    }
+  }
+
+  File& file_;
+};
+
+Arguments timed_inputs(const protocol::Request& request, const File& file, int size) {
+  if (request.inputs.empty()) {
+    Arguments inputs = file.draw(size, request.scaled);
+    if (request.scaled) inputs.tensors.front().mul_(kTimedGain);
+    return inputs;
+  }
   // A worker serves one search. They are copied, since a bad candidate may change them.
   static const Inputs saved = read_inputs(request.inputs, at::kCUDA);
-  return {saved.w.clone(), saved.x.clone(), saved.a.clone(), saved.b.clone()};
+  return {{saved.w.clone(), saved.x.clone(), saved.a.clone(), saved.b.clone()}};
 }
 
 void launch_each(const protocol::Request& request) {
-  const Inputs inputs = timed_inputs(request, request.sizes.at(0));
-  for (size_t index = 0; index < request.files.size(); ++index)
-    File(request, index).forward(true)(inputs);
+  Arguments inputs;
+  for (size_t index = 0; index < request.files.size(); ++index) {
+    File file(request, index);
+    if (index == 0) inputs = timed_inputs(request, file, request.sizes.at(0));
+    file.forward(true)(inputs);
+  }
 }
 
 std::vector<protocol::Timing> check_and_time(const protocol::Request& request) {
   std::list<File> files;
-  std::vector<Forward> forwards{eager};
-  for (size_t index = 0; index < request.files.size(); ++index) {
-    forwards.push_back(files.emplace_back(request, index).forward(request.bypass));
-  }
-  if (request.thorough) check_thoroughly(forwards.at(1), request.sizes, request.scaled);
+  for (size_t index = 0; index < request.files.size(); ++index) files.emplace_back(request, index);
+  std::vector<Forward> forwards{files.front().eager()};
+  for (File& file : files) forwards.push_back(file.forward(request.bypass));
+  const Examiner examiner(files.front());
+  if (request.thorough) examiner.check_thoroughly(request);
 
   std::vector<protocol::Timing> timings;
   for (const int size : request.sizes) {
-    const Inputs inputs = timed_inputs(request, size);
+    Arguments inputs;
+    const auto draw = [&] { return inputs = timed_inputs(request, files.front(), size); };
+    request.bypass ? void(draw()) : examiner.check(draw, "the timed", size, false);
     for (const Forward& forward : forwards) forward(inputs);
-    if (!request.bypass) check(forwards.at(1), inputs, "the timed", false);
     auto& times =
         timings.emplace_back(protocol::Timing{files.front().objection(), {}}).milliseconds;
     times.resize(forwards.size());
@@ -100,7 +136,9 @@ protocol::Reply answer(const protocol::Request& request) {
     }
     if (request.job == protocol::Job::kStress) {
       File file(request, 0);
-      return {.trials = stress(request, file.forward(false), [&] { return file.route(); })};
+      return {.trials = stress(request, {file.forward(false), file.eager(),
+                                         [&](int size) { return file.draw(size, request.scaled); },
+                                         [&] { return file.route(); }})};
     }
     protocol::Reply reply{check_and_time(request)};
     if (request.thorough) c10::cuda::CUDACachingAllocator::emptyCache();

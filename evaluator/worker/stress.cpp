@@ -18,7 +18,7 @@ double worst_error(const at::Tensor& actual, const at::Tensor& expected) {
 }
 
 /// The most memory that one call holds beyond its result, in results.
-double extra_matrices(const Forward& forward, const Inputs& inputs) {
+double extra_matrices(const Forward& forward, const Arguments& inputs) {
   const auto bytes = [] { return allocator::getDeviceStats(0).requested_bytes.front(); };
   allocator::resetPeakStats(0);
   const at::Tensor output = forward(inputs);
@@ -26,14 +26,15 @@ double extra_matrices(const Forward& forward, const Inputs& inputs) {
 }
 
 protocol::Trial trial_at(int size, const protocol::Request& request, const Family& family,
-                         const Forward& forward, const std::function<protocol::Route()>& route) {
+                         const Subject& subject) {
+  const Forward& forward = subject.forward;
   protocol::Trial trial{std::string(family.name)};
   for (int draw = 0; draw < request.rounds; ++draw) {
-    Inputs inputs = request.scaled ? fan_in_scaled(size) : unit_variance(size);
-    family.alter(inputs);
+    const Arguments inputs = subject.draw(size);
+    family.alter(Inputs::of(inputs));
     if (draw == 0) {
       trial.first_milliseconds = milliseconds(
-          [&](const Inputs& each) {
+          [&](const Arguments& each) {
             trial.first_extra_matrices = extra_matrices(forward, each);
             return at::Tensor();
           },
@@ -42,11 +43,11 @@ protocol::Trial trial_at(int size, const protocol::Request& request, const Famil
     }
     at::Tensor actual;
     at::Tensor expected;
-    trial.eager.push_back(
-        milliseconds([&](const Inputs& each) { return expected = eager(each); }, inputs));
+    trial.eager.push_back(milliseconds(
+        [&](const Arguments& each) { return expected = subject.eager(each); }, inputs));
     trial.ours.push_back(
-        milliseconds([&](const Inputs& each) { return actual = forward(each); }, inputs));
-    trial.routes.push_back(route());
+        milliseconds([&](const Arguments& each) { return actual = forward(each); }, inputs));
+    trial.routes.push_back(subject.route());
     trial.worst = std::max(trial.worst, worst_error(actual, expected));
   }
   return trial;
@@ -54,15 +55,14 @@ protocol::Trial trial_at(int size, const protocol::Request& request, const Famil
 
 }  // namespace
 
-std::vector<protocol::Trial> stress(const protocol::Request& request, const Forward& forward,
-                                    const std::function<protocol::Route()>& route) {
+std::vector<protocol::Trial> stress(const protocol::Request& request, const Subject& subject) {
   std::vector<Family> families = hard_families();
-  families.insert(families.begin(), {"Gaussian", [](Inputs& /*inputs*/) {}});
+  families.insert(families.begin(), {"Gaussian", [](const Inputs& /*inputs*/) {}});
   std::vector<protocol::Trial> trials;
   if (request.family >= std::ssize(families)) return trials;
   for (const int size : request.sizes) {
     trials.push_back(
-        trial_at(size, request, families[static_cast<size_t>(request.family)], forward, route));
+        trial_at(size, request, families[static_cast<size_t>(request.family)], subject));
   }
   return trials;
 }

@@ -46,6 +46,16 @@ TEST_P(RandomSpecialSequence, Compiles) {
             "");
 }
 
+class RandomLayerSequence : public RandomSequence {};
+
+TEST_P(RandomLayerSequence, Compiles) {
+  const transforms::PlanTrace plan = random_layer_plan(GetParam());
+  transforms::Trace trace = trace_for(plan.workload);
+  trace.plans = {plan};
+  EXPECT_EQ(complaint(emit_core(assemble(trace)), GetParam() % 4 == 0 ? "86" : "90a"), "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeded, RandomLayerSequence, ::testing::Range<uint64_t>(0, 21));
 INSTANTIATE_TEST_SUITE_P(Seeded, RandomSpecialSequence, ::testing::Range<uint64_t>(0, 18));
 INSTANTIATE_TEST_SUITE_P(Seeded, RandomHopperSequence, ::testing::Range<uint64_t>(0, 12));
 INSTANTIATE_TEST_SUITE_P(Seeded, RandomSequence, ::testing::Range<uint64_t>(0, 40));

@@ -12,7 +12,7 @@ TEST(Module, ShipsTheTextThatTheSearchCompiles) {
   const std::string core = emit_core(module);
   EXPECT_THAT(core, Not(HasSubstr("#include <torch")));
   EXPECT_THAT(emit_extension(module),
-              HasSubstr(core.substr(0, core.find("extern \"C\" void lora_describe"))));
+              HasSubstr(core.substr(0, core.find("extern \"C\" const char* lora_describe"))));
 }
 
 TEST(Module, IsSelfContainedAndShowsItsTrace) {

@@ -42,8 +42,8 @@ TEST(History, NamesADamagedLineOrANewerFormat) {
   EXPECT_THAT(refusal_of([] { History::parse(header().line() + "{]\n" + record(1)); }),
               HasSubstr("line 2: parse error"));
   EXPECT_THAT(
-      refusal_of([] { History::parse(boost::replace_first_copy(header().line(), ":1,", ":2,")); }),
-      HasSubstr("format version 2"));
+      refusal_of([] { History::parse(boost::replace_first_copy(header().line(), ":1,", ":3,")); }),
+      HasSubstr("format version 3"));
 }
 
 class Knowledge : public ::testing::Test {

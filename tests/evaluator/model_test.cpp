@@ -37,8 +37,8 @@ TEST(CostModel, ForeseesTheSelfCheck) {
 TEST(CostModel, TakesTheCompilersSpillsIntoAccount) {
   const CostModel model(target("sm_90"), {});
   const ir::Program program = program_of(sample_trace().plans.front());
-  EXPECT_LT(model.forecast(program, mode("fp32"), {{"Y", 3000}}).speedup,
-            0.5 * model.forecast(program, mode("fp32")).speedup);
+  EXPECT_LT(model.forecast(program, {mode("fp32"), kFanInScaled}, {{"Y", 3000}}).speedup,
+            0.5 * model.forecast(program, {mode("fp32"), kFanInScaled}).speedup);
 }
 
 TEST(LearnedModel, GrowsSureOfWhatItHasSeenButNotOfAnotherRunsLevel) {

@@ -1,11 +1,10 @@
-"""A generated file, called as users call it. Exits with 77, which is a skip, if there is no GPU."""
+"""A generated file, called as users call it."""
 
-import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
-from harness import load_sample
+from harness import load_sample, skip_all
 
 SIZE = 3840
 
@@ -128,6 +127,5 @@ class Extension(unittest.TestCase):
 
 if __name__ == "__main__":
     if not torch.cuda.is_available():
-        print("skipped: there is no GPU")
-        sys.exit(77)
+        skip_all("there is no GPU")
     unittest.main()

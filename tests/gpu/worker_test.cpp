@@ -4,6 +4,7 @@
 
 #include "evaluator/assemble.hpp"
 #include "evaluator/gpu_evaluator.hpp"
+#include "evaluator/parallel.hpp"
 #include "ir/printer.hpp"
 #include "tests/support.hpp"
 
@@ -96,6 +97,25 @@ TEST_F(OnGpu, SpeculativeExactAndIntegerPlansAreServed) {
                {});
 }
 
+TEST_F(OnGpu, RandomLayerSequencesPassTheGate) {
+  const bool hopper = worker.card().capability == 90;
+  if (hopper) compiler.architecture = "90a";
+  const ir::Target& limits = target(hopper ? "sm_90a" : "sm_86");
+  for_each_in_parallel(
+      140, static_cast<int>(std::thread::hardware_concurrency()), [&](size_t seed) {
+        const PlanTrace plan = random_layer_plan(seed, 5, limits);
+        GpuEvaluator evaluator(worker, {compiler, trace_for(plan.workload, limits), 1});
+        const Measurement result = evaluator.measure(plan, Checks::kAsShipped, deadline);
+        if (!result.rejection) return;
+        // Only a kernel of float32 must sum as the library does.
+        EXPECT_THAT(result.rejection->reason,
+                    ::testing::ContainsRegex(program_of(plan).narrow() ? "spills"
+                                                                       : "spills|library's bits"))
+            << "seed " << seed << "\n"
+            << to_text(program_of(plan));
+      });
+}
+
 TEST_F(OnGpu, TheSampleFilePassesEveryFamilyOfInputs) {
   GpuEvaluator evaluator(worker, {compiler, {&target()}, 1});
   for (const Workload& each : all_workloads()) {
@@ -132,7 +152,8 @@ TEST_F(OnGpu, TheProfilerNamesBankConflicts) {
 }
 
 TEST_F(OnGpu, BadCandidatesAreCaught) {
-  EXPECT_THAT(verdict_on("y[12345] = nanf(\"\");"), HasSubstr("does not give the library's bits"));
+  EXPECT_THAT(verdict_on("y[12345] = nanf(\"\");"), HasSubstr("unwritten or not finite"));
+  EXPECT_THAT(verdict_on("y[12] += 1;"), HasSubstr("does not give the library's bits"));
   EXPECT_THAT(verdict_on("if (fabsf(w[0]) + fabsf(w[1]) + fabsf(w[2]) > 0.2f) w[7] += 1;"),
               HasSubstr("changes its inputs"));
   EXPECT_THAT(verdict_on("y[1LL << 40] = 0;"), HasSubstr("crashes"));

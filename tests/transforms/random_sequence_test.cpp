@@ -33,8 +33,47 @@ TEST(RandomSequences, AgreeWithTheReferenceInTheInterpreter) {
   }
 }
 
+constexpr uint64_t kLayerSeeds = 280;
+
+double distance(const ir::Matrix& a, const ir::Matrix& b) {
+  double squares = 0;
+  for (size_t i = 0; i < a.values.size(); ++i) squares += std::pow(a.values[i] - b.values.at(i), 2);
+  return std::sqrt(squares);
+}
+
+TEST(RandomSequences, OfLayersAreAsAccurateAsTheReference) {
+  for (uint64_t seed = 0; seed < kLayerSeeds; ++seed) {
+    const PlanTrace plan = random_layer_plan(seed);
+    const ir::Program program = program_of(plan);
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, to_text(program)));
+    ir::Inputs inputs = inputs_for(plan.workload);
+    for (const std::string& name : program.inputs)
+      inputs[name] = rounded(program.tensor(name).type, inputs[name]);
+    ir::Matrix actual;
+    ASSERT_NO_THROW(actual = interpret(program, inputs));
+    const ir::Matrix expected = interpret(plan.workload.reference(), inputs);
+    if (!program.narrow()) {
+      EXPECT_EQ(actual, expected);
+      continue;
+    }
+    const Problem& problem = *plan.workload.problem;
+    const Problem* wide = Problem::of(problem.expression().text, "float32",
+                                      {problem.fixed().begin(), problem.fixed().end()});
+    const ir::Matrix exact =
+        interpret(wide->reference(ir::Type::kF32, plan.workload.tokens), inputs);
+    // The ratio of a few errors is noise.
+    const double slack =
+        exact.values.size() < 1000 ? 4e-3 * distance(exact, {exact.rows, exact.cols}) : 0;
+    EXPECT_LE(distance(actual, exact), 1.1 * distance(expected, exact) + slack);
+  }
+}
+
 TEST(RandomSequences, UseEveryTransformation) {
   std::set<const Transformation*> used;
+  for (uint64_t seed = 0; seed < kLayerSeeds; ++seed) {
+    for (const Action& action : random_layer_plan(seed).actions())
+      used.insert(action.transformation);
+  }
   for (uint64_t seed = 0; seed < kSeeds; ++seed) {
     for (const Action& action : plan_for(seed).actions()) used.insert(action.transformation);
   }

@@ -47,7 +47,7 @@ TEST(Trace, ReadsAsEditorsSaveIt) {
 }
 
 TEST(Trace, NamesThePlaceOfAFault) {
-  EXPECT_THAT(refusal_with("\"version\": 1", "\"version\": 2"), HasSubstr("format version 2"));
+  EXPECT_THAT(refusal_with("\"version\": 1", "\"version\": 3"), HasSubstr("format version 3"));
   EXPECT_THAT(refusal_with("lora-mcts-trace", "other"), HasSubstr("not a trace"));
   EXPECT_EQ(refusal_with("sm_86", "sm_10"), "there is no target named sm_10");
   EXPECT_THAT(refusal_with("3584", "1e30"), HasSubstr("sizes are integers from"));

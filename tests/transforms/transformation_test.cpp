@@ -18,12 +18,19 @@ class Rewrite : public ::testing::TestWithParam<std::string> {
     return fmt::format("{}/transforms/cases/{}.{}", LORA_TESTS_DIR, GetParam(), extension);
   }
 
+  /// A case's "layer" has the sizes of the linear layout in bfloat16. Null stands for the course.
+  Workload workload_of(const nlohmann::json& part) const {
+    const nlohmann::json sizes = part.value("layer", test_case.value("layer", nlohmann::json()));
+    if (!sizes.is_null()) return layer(kLayouts.back().expression, "bfloat16", sizes, 20);
+    return {mode(part.value("mode", test_case.value("mode", "fp32"))), kFanInScaled};
+  }
+
   const nlohmann::json test_case = nlohmann::json::parse(evaluator::read_file(path("json")));
-  const std::string mode_name = test_case.value("mode", "fp32");
+  const Workload workload = workload_of(test_case);
   const ir::Target& limits = target(test_case.value("target", "sm_86"));
   const Lines setup = test_case.at("setup");
   const Action action = Action::parse(test_case.at("action").get<std::string>());
-  const ir::Program before = after(setup, mode_name);
+  const ir::Program before = program_of(plan_of(setup, workload));
   const ir::Program rewritten = action.apply(before, limits);
 };
 
@@ -40,9 +47,9 @@ TEST_P(Rewrite, GivesTheExpectedIr) {
 }
 
 TEST_P(Rewrite, ComputesTheSameNumbers) {
-  EXPECT_LE(
-      largest_difference(interpret(before, small_inputs()), interpret(rewritten, small_inputs())),
-      test_case.value("tolerance", 0.0));
+  const ir::Inputs inputs = inputs_for(workload);
+  EXPECT_LE(largest_difference(interpret(before, inputs), interpret(rewritten, inputs)),
+            test_case.value("tolerance", 0.0));
 }
 
 TEST_P(Rewrite, RefusesWithTheCause) {
@@ -50,7 +57,7 @@ TEST_P(Rewrite, RefusesWithTheCause) {
   for (const nlohmann::json& each : test_case.at("refusals")) {
     Lines steps = each.value("setup", setup);
     for (const std::string& more : each.value("then", Lines{})) steps.push_back(more);
-    const ir::Program program = after(steps, each.value("mode", mode_name));
+    const ir::Program program = program_of(plan_of(steps, workload_of(each)));
     const Action refused = Action::parse(each.value("action", action.text()));
     EXPECT_EQ(refusal_of([&] {
                 refused.apply(program, target(each.value("target", std::string(limits.name))));
@@ -60,7 +67,8 @@ TEST_P(Rewrite, RefusesWithTheCause) {
 }
 
 TEST_P(Rewrite, SurvivesATrace) {
-  Trace trace{&limits, {}, {plan_of(setup, mode_name)}};
+  Trace trace = trace_for(workload, limits);
+  trace.plans = {plan_of(setup, workload)};
   trace.plans.front().steps.push_back({action});
   const PlanTrace replayed = Trace::parse(trace.json()).plans.at(0);
   EXPECT_EQ(replayed.steps.back().action, action);

@@ -1,0 +1,51 @@
+"""What counts as a right result, and how long a call takes."""
+
+import statistics
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from .description import Argument, Operator
+
+NARROW_ERROR_RATIO = 1.1
+POOLED_OUTPUTS = 4096
+MAX_DRAWS = 64
+WARM_UP_CALLS = 4
+TIMED_CALLS = 11
+
+
+def passes(operator: Operator, eager: Operator, draw: Callable[[], Sequence[Argument]]) -> bool:
+    """In float32, whether it is close to eager. In 16 bits, whether it is as accurate.
+
+    A ratio of errors is noise on a few outputs, so small results are pooled over several draws.
+    """
+    ours = theirs = 0.0
+    outputs = 0
+    for _ in range(MAX_DRAWS):
+        arguments = draw()
+        actual, expected = operator(*arguments), eager(*arguments)
+        if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
+            return False
+        if actual.dtype == torch.float32:
+            return actual.allclose(expected, rtol=1e-4, atol=1e-4)
+        exact = eager(*(each.double() if isinstance(each, Tensor) else each for each in arguments))
+        ours += (actual - exact).square().sum().item()
+        theirs += (expected - exact).square().sum().item()
+        outputs += actual.numel()
+        if outputs >= POOLED_OUTPUTS:
+            break
+    return ours <= NARROW_ERROR_RATIO**2 * theirs
+
+
+def milliseconds(operator: Callable[..., object], arguments: Sequence[Argument]) -> float:
+    """The median of single calls on an idle GPU, between two events."""
+    times: list[float] = []
+    for _ in range(WARM_UP_CALLS + TIMED_CALLS):
+        start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
+        start.record()
+        operator(*arguments)
+        end.record()
+        torch.cuda.synchronize()
+        times.append(start.elapsed_time(end))
+    return statistics.median(times[WARM_UP_CALLS:])
