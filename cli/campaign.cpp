@@ -48,7 +48,7 @@ Campaign::Outcome Campaign::run(const mcts::Search::Settings& settings,
   Trace trace = ladder_.trace();
   std::future<void> publishing = std::async(std::launch::async, [&] { publish(ladder_.trace()); });
   const bool sound = measure_afresh(trace);
-  if (sound) explain(trace, settings.jobs, interrupted);
+  if (sound && parts_.explains) explain(trace, settings.jobs, interrupted);
   publishing.get();
   if (!sound) parts_.publisher.replace_output(trace = empty_);
   return {trace, search.standings(), searched, broken_ || !sound};

@@ -15,6 +15,7 @@ class Campaign {
     evaluator::WorkerPool* gpu;
     evaluator::Publisher& publisher;
     const Progress& progress;
+    bool explains = true;  ///< Whether each step of the last file is timed and profiled.
   };
 
   struct Outcome {

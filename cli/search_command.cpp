@@ -165,8 +165,9 @@ class Sitting {
                        [&](const std::string& record) {
                          if (knowledge) knowledge->append(record);
                        });
-    Campaign campaign({log, machine.python(), machine.gpu(), publisher_, progress_}, empty,
-                      deadline_);
+    Campaign campaign(
+        {log, machine.python(), machine.gpu(), publisher_, progress_, !options_.unexplained}, empty,
+        deadline_);
     if (folder_.earlier()) campaign.restore(folder_.earlier()->trace, settings.resumed);
     const Campaign::Outcome outcome = campaign.run(settings, interrupted);
     conclude(outcome, log.totals(), settings);

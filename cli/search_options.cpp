@@ -120,6 +120,7 @@ std::optional<SearchOptions> SearchOptions::from(const Words& words) {
       ("resume", po::bool_switch(&chosen.resume), "go on with --run-dir, or with the last run in runs/")
       ("knowledge", po::value(&knowledge)->value_name("DIR"), "of earlier runs; by default ~/.local/share/lora-mcts/knowledge")
       ("no-knowledge", po::bool_switch(&no_knowledge), "start cold, and keep nothing")
+      ("no-explain", po::bool_switch(&chosen.unexplained), "do not time and profile each step of the best plans")
       ("llm-model", po::value(&model)->value_name("NAME"), "take advice from this model at OPENAI_BASE_URL")
       ("jobs", into(jobs)->value_name("N"), "candidates to compile at once");
   // clang-format on

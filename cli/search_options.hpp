@@ -27,6 +27,7 @@ struct SearchOptions {
   Goal goal;
   Words goal_words;  ///< Those that were given.
   bool resume = false;
+  bool unexplained = false;
   evaluator::Seconds budget{};
   evaluator::Seconds spent{};  ///< Of the budget, before this process started.
   int jobs = 1;

@@ -19,20 +19,31 @@ uint64_t mix(uint64_t hash, uint64_t more) {
 Fingerprint::Fingerprint(const Program& program, const Program& earlier, const Fingerprint* known) {
   const bool same =
       known != nullptr && program.tensors == earlier.tensors && program.guard == earlier.guard;
-  whole = declarations = same ? known->declarations
-                              : stable_hash(to_text({program.tensors,
-                                                     program.inputs,
-                                                     program.output,
-                                                     {},
-                                                     program.guard,
-                                                     program.scalars,
-                                                     program.ranges}));
+  declarations = same ? known->declarations
+                      : stable_hash(to_text({program.tensors,
+                                             program.inputs,
+                                             program.output,
+                                             {},
+                                             program.guard,
+                                             program.scalars,
+                                             program.ranges}));
   for (const Op& op : program.ops) {
     ops.push_back(known != nullptr && has_kernel(earlier, op)
                       ? known->ops[position(earlier, earlier.op(op.name))]
                       : stable_hash(to_text(op, /*with_stream=*/false)));
-    whole = mix(whole, ops.back() + static_cast<uint64_t>(op.stream));
   }
+  combine(program);
+}
+
+void Fingerprint::replace(const Program& program, size_t op, uint64_t hash) {
+  ops.at(op) = hash;
+  combine(program);
+}
+
+void Fingerprint::combine(const Program& program) {
+  whole = declarations;
+  for (size_t op = 0; op < ops.size(); ++op)
+    whole = mix(whole, ops[op] + static_cast<uint64_t>(program.ops[op].stream));
 }
 
 }  // namespace lora::ir

@@ -24,6 +24,12 @@ struct Fingerprint {
 
   /// Prints only what differs from `earlier`, whose fingerprint is `known`.
   Fingerprint(const Program& program, const Program& earlier, const Fingerprint* known);
+
+  /// Follows a change to one operation of `program`, whose hash is now `hash`.
+  void replace(const Program& program, size_t op, uint64_t hash);
+
+ private:
+  void combine(const Program& program);
 };
 
 inline uint64_t canonical_hash(const Program& program) { return Fingerprint(program).whole; }

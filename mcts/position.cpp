@@ -27,7 +27,7 @@ Options Decision::all_options() const {
 Position::Pointer Position::root(const Space& space) {
   const ir::Program program = space.workload.reference();
   Pointer root = advance({std::make_shared<Space>(space),
-                          std::make_shared<State>(State{program, ir::Fingerprint(program)})},
+                          std::make_shared<Hashed>(Hashed{program, ir::Fingerprint(program)})},
                          {});
   require(root != nullptr, "the space has no schedule");
   return root;
@@ -57,16 +57,11 @@ Position::Pointer Position::advance(Cursor cursor, std::optional<Action> action)
 }
 
 bool Position::apply(const Action& action) {
-  try {
-    ir::Program next = action.apply(program(), *space().target);
-    if (!space().allows(next)) return false;
-    ir::Fingerprint print(next, program(), &fingerprint());
-    cursor_.state = std::make_shared<State>(State{std::move(next), std::move(print)});
-    applied_.push_back(action);
-    return true;
-  } catch (const Refusal&) {
-    return false;
-  }
+  std::shared_ptr<const Hashed> next = rewrite(*cursor_.state, action, *space().target);
+  if (next == nullptr || !space().allows(next->program)) return false;
+  cursor_.state = std::move(next);
+  applied_.push_back(action);
+  return true;
 }
 
 std::optional<Decision> Position::find_decision() {

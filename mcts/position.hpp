@@ -7,7 +7,7 @@
 
 #include <mutex>
 
-#include "ir/fingerprint.hpp"
+#include "mcts/rewriting.hpp"
 #include "mcts/space.hpp"
 
 namespace lora::mcts {
@@ -55,14 +55,9 @@ class Position {
   const transforms::Actions& applied() const { return applied_; }
 
  private:
-  struct State {
-    ir::Program program;
-    ir::Fingerprint fingerprint;
-  };
-
   struct Cursor {
     std::shared_ptr<const Space> space;
-    std::shared_ptr<const State> state;
+    std::shared_ptr<const Hashed> state;
     size_t stage = 0;                              ///< In the registry.
     std::vector<transforms::Arguments> visited{};  ///< Sites of this stage.
   };

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 
 import torch
@@ -56,7 +57,9 @@ class Tuner:
                 f"--devices={shape.device.index}",
                 f"--run-dir={folder / 'run'}",
                 f"--out={found}",
+                f"--python={sys.executable}",
                 "--resume",
+                "--no-explain",
             )
             if (folder / "run" / "unpublished.json").exists():
                 (folder / "run" / "unpublished.json").unlink()

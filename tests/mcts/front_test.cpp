@@ -1,6 +1,7 @@
 #include "mcts/front.hpp"
 
 #include "ir/printer.hpp"
+#include "mcts/dice.hpp"
 #include "tests/support.hpp"
 
 namespace lora::testing {
@@ -78,6 +79,24 @@ TEST(Reward, HasTheFourMilestones) {
 TEST(Reward, CountsUtilizationOnlyOnRequest) {
   EXPECT_EQ(Reward{}.of(2, 0.1), 2);
   EXPECT_LT(Reward{Reward::Kind::kProfile}.of(2, 0.1), Reward{Reward::Kind::kProfile}.of(2, 0.9));
+}
+
+TEST(Rewriting, RemembersWhatApplyingEachStepWouldGive) {
+  Dice dice(1);
+  const auto at_random = [&](const Decision& decision, const Options& options) {
+    return dice.pick(options, [&](size_t each) { return decision.options[each].prior; });
+  };
+  for (const Workload& workload :
+       {all_workloads().front(),
+        layer(kLayouts.back().expression, "bfloat16", {{"out", 512}, {"in", 1024}, {"rank", 8}})}) {
+    for (int count = 0; count < 200; ++count) {
+      const std::optional<Walk> walk = Walk({&target("sm_90a"), workload}).finished(at_random);
+      if (!walk) continue;
+      const ir::Program replayed = program_of(walk->plan());
+      EXPECT_EQ(walk->hash(), ir::canonical_hash(replayed));
+      EXPECT_EQ(walk->hash(), ir::canonical_hash(walk->program()));
+    }
+  }
 }
 
 }  // namespace
