@@ -23,7 +23,7 @@ Campaign::Outcome Campaign::run(const mcts::Search::Settings& settings,
                                 const std::atomic<bool>& interrupted) {
   const Clock::time_point start = Clock::now();
   // A short budget is shared: without a search there would be nothing to load.
-  load_time_ = std::min(load_time_.load(), deadline_.left() / 3);
+  load_time_ = std::min(load_time_.load(), deadline_.left() / 2);
   last_promotion_ = std::min(kLongestLastPromotion, deadline_.left() / 12);
   mcts::Search search(settings, parts_.evaluator, ladder_, deadline_);
   // Predictions are over in seconds, and publishing on the way would only delay the last file.

@@ -49,7 +49,7 @@ class Campaign {
   evaluator::Deadline deadline_;
   /// A guess, until a file has been through PyTorch's `load`.
   std::atomic<evaluator::Seconds> load_time_{
-      evaluator::Seconds(empty_.problem->is_course() ? 75 : 30)};
+      evaluator::Seconds(empty_.problem->is_course() ? 75 : 35)};
   evaluator::Seconds last_promotion_{};  ///< Kept for the last round of confirmations.
   bool broken_ = false;
 };

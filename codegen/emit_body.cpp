@@ -134,6 +134,8 @@ class BodyEmitter {
   void emit(const Consume& consume) {
     out_.line("const int {} = ring.begin_consuming();", kSlot);
     emit(consume.body);
+    const auto loads = [](const Mma* mma) { return mma->instruction->feed != Feed::kDescriptors; };
+    if (any_of(find_all<Mma>(consume.body), loads)) out_.line("ring.finish_loads();");
     out_.line("ring.end_consuming();");
   }
 

@@ -35,10 +35,14 @@ struct KernelScope {
   std::string checked_address(const ir::View& view, const Point& at) const;
 
   /// Calls `write(vector)`. If only the running program can tell whether the view allows accesses
-  /// that wide, branches on that, and calls `write(1)` for the other case.
+  /// that wide, branches on that, and calls it with what is sure to be allowed for the other case.
   template <class Write>
   void with_vector(const ir::View& view, int vector, Write write) const {
-    if (kernel.is_shared(view) || vector <= known_alignment(program, program.tensor(view.buffer))) {
+    const int sure = kernel.is_shared(view) ? vector
+                     : !view.cols.order.empty()
+                         ? 1
+                         : known_alignment(program, program.tensor(view.buffer));
+    if (vector <= sure) {
       write(vector);
       return;
     }
@@ -46,7 +50,7 @@ struct KernelScope {
     if (!view.cols.order.empty())
       aligned += fmt::format(" && {}.aligned({})", ir::order_variable(view.cols.order), vector);
     out.branch(
-        aligned, [&] { write(vector); }, [&] { write(1); });
+        aligned, [&] { write(vector); }, [&] { write(sure); });
   }
 };
 

@@ -21,6 +21,8 @@ constexpr double kSampleSeconds = 10e-6;
 constexpr double kLibraryFmaShare = 0.87;
 /// cuBLAS computes whole tiles of this many rows, however few the result has.
 constexpr double kLibraryTileRows = 128;
+/// What a product of a layer takes however small it is. At the course's sizes the rates cover it.
+constexpr double kLibraryRamp = 6e-6;
 /// On rows that are not aligned, cuBLAS keeps this share of the rate of mma.sync.
 constexpr double kUnalignedShare = 0.45;
 
@@ -131,7 +133,8 @@ class Timer {
       const double terms = std::max(value(result.rows), kLibraryTileRows) * value(result.cols) *
                            value(program_.tensor(lhs).cols);
       total += std::max(terms / rate, memory_seconds(footprint({lhs, rhs})) + result_seconds) +
-               (std::exchange(accumulates, true) ? result_seconds : 0);
+               (std::exchange(accumulates, true) ? result_seconds : 0) +
+               (program_.narrow() ? kLibraryRamp : 0);
     }
     return total;
   }

@@ -14,14 +14,16 @@ namespace {
 constexpr int kWholeTile = 128;
 constexpr int kAnySize = 0;
 constexpr int kScreeningRounds = 3;
-/// In TF32 mode and in layers, calls are several times shorter, and as noisy.
-constexpr int kScreeningRoundsOfShortCalls = 9;
+/// Its calls are five times shorter, and as noisy.
+constexpr int kScreeningRoundsInTf32 = 9;
 /// A candidate within this share of the best is timed for this many times as long.
 constexpr double kContender = 0.99;
 constexpr int kContenderRounds = 3;
-constexpr int kRoundsForOneSize = 2;
+constexpr int kRoundsForFewSizes = 2;
 /// A candidate is not timed if the compiler's spills leave less than this share of its forecast.
 constexpr double kSpoiledBySpills = 0.6;
+/// In milliseconds. A layer's call may take only microseconds, most of them the host's.
+constexpr double kRoundOfLayers = 1.5;
 constexpr int kConfirmingRounds = 21;
 constexpr Seconds kScreeningLimit{30};
 constexpr Seconds kConfirmingLimit{120};
@@ -100,7 +102,8 @@ protocol::Request GpuEvaluator::request_for(const Workload& workload) const {
   return {.files = {},
           .tf32 = workload.mode.precision == ir::Type::kTf32,
           .scaled = workload.scale != kUnitVariance,
-          .inputs = settings_.inputs};
+          .inputs = settings_.inputs,
+          .round_milliseconds = workload.tokens ? kRoundOfLayers : 0};
 }
 
 protocol::Request GpuEvaluator::screening_of(const Workload& workload, const Library& library,
@@ -109,9 +112,8 @@ protocol::Request GpuEvaluator::screening_of(const Workload& workload, const Lib
   request.files = {std::vector<std::string>{library.path()}};
   request.plans = {plan};
   request.sizes = screening_sizes(workload);
-  request.rounds =
-      (request.tf32 || workload.tokens ? kScreeningRoundsOfShortCalls : kScreeningRounds) +
-      (request.sizes.size() == 1 ? kRoundsForOneSize : 0);
+  request.rounds = (request.tf32 ? kScreeningRoundsInTf32 : kScreeningRounds) +
+                   (request.sizes.size() == 1 || workload.tokens ? kRoundsForFewSizes : 0);
   return request;
 }
 

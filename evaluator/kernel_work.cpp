@@ -177,7 +177,10 @@ class Counter {
     const double terms = times * mma.depth() * area() * static_cast<double>(mma.products.size());
     if (instruction.feed == Feed::kDescriptors) {
       // Each instruction reads its operands from shared memory, so narrow ones are less efficient.
-      const double narrowness = 1 + std::pow(32.0 / kernel_.cols.extent, 2);
+      // A lone product also shares that bandwidth with copies of all that it reads.
+      const double copies =
+          mma.products.size() > 1 ? 0 : std::clamp(51.2 / kernel_.cols.extent - 0.2, 0.0, 0.2);
+      const double narrowness = 1 + std::pow(32.0 / kernel_.cols.extent, 2) + copies;
       work_.math += narrowness * terms * bytes(mma.precision) / 2 /
                     (kWarpgroupLead * target_.library_per_clock);
       work_.latency += times * kWarpgroupGap * (warps() > kWarpgroupWarps ? 1 : 3);

@@ -38,9 +38,11 @@ struct Request {
   std::vector<int> plans{};  ///< If not empty, each file keeps only its plan at this index.
   std::string inputs{};      ///< If not empty, a folder of saved tensors to time with.
   bool families = false;     ///< Whether those kinds are the families that test the guard.
+  double round_milliseconds =
+      0;  ///< A round is the median of as many calls as take about this long.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, files, tf32, scaled, sizes, rounds, thorough, bypass,
-                                   job, family, plans, inputs, families)
+                                   job, family, plans, inputs, families, round_milliseconds)
 
 struct Timing {
   std::string objection;  ///< Why the first file ran none of its plans. Empty if it ran one.

@@ -13,6 +13,7 @@ namespace {
 constexpr double kLaunch = 6e-6;
 constexpr double kLibraryProduct = 24e-6;
 constexpr double kLibraryCopy = 14e-6;
+constexpr double kSecondStream = 4e-6;
 constexpr double kGlance = 10e-6;
 constexpr double kVerdict = 5e-6;
 
@@ -32,7 +33,9 @@ double host_seconds(const Op& op) {
 double finish_time(const Program& program, const std::vector<double>& seconds,
                    double survey_seconds) {
   const Dataflow dataflow(program);
-  double host = program.guard ? kGlance : 0;
+  // Behind a glance, the fork to a second stream is hidden.
+  const bool forks = any_of(program.ops, [](const Op& op) { return op.stream != 0; });
+  double host = program.guard ? kGlance : forks ? kSecondStream : 0;
   double gpu = 0;
   double surveyed = 0;
   std::array<double, 2> unshared{};  // Each stream's work that the other has not yet run beside.

@@ -5,6 +5,8 @@
 namespace lora::mcts {
 
 Rung Rung::of(const ir::Program& program) {
+  // The package builds it for the card at hand, where it serves any call.
+  if (program.narrow()) return {Kind::kOwnLongSums, true};
   const auto sums_itself = [&](const ir::Op& op) {
     return !op.in_library && has_long_sum(program, op);
   };

@@ -148,7 +148,10 @@ PlanTrace random_layer_plan(uint64_t seed, int scale, const Target& limits) {
   workload.tokens = {random() % 2 == 0 ? tokens : 1, tokens};
   if (workload.problem->dtype().type == Type::kF32) workload.mode = kModes.front();
 
-  // A walk takes the decisions in their order, and so reaches the deep schedules.
+  return random_walk(workload, seed, limits);
+}
+
+PlanTrace random_walk(const Workload& workload, uint64_t seed, const Target& limits) {
   mcts::Dice dice(seed);
   const auto by_prior = [&](const mcts::Decision& decision, const mcts::Options& options) {
     return dice.pick(options, [&](size_t each) {

@@ -43,6 +43,10 @@ transforms::PlanTrace random_special_plan(uint64_t seed,
 transforms::Workload layer(std::string_view expression, std::string_view dtype,
                            const transforms::Problem::Sizes& sizes, int most = 150);
 
+/// A schedule that a search might propose. It takes the decisions in their order, and so goes deep.
+transforms::PlanTrace random_walk(const transforms::Workload& workload, uint64_t seed,
+                                  const ir::Target& limits = target("sm_90a"));
+
 /// A random plan for one of several expressions, in any type, at sizes that tiles may or may not
 /// divide. `scale` makes the large sizes about that many times larger.
 transforms::PlanTrace random_layer_plan(uint64_t seed, int scale = 1,

@@ -47,7 +47,7 @@ Tiles tiles_for(const Program& program, const Op& op) {
   if (std::holds_alternative<Transpose>(op.node)) return tiles({16}, {32, 64}, 0, 1024);
   if (is_repair(op)) return tiles(sides, sides, 16384, 65536);
   if (const Tensor& result = program.tensor(writes(op).front());
-      !program.ranges.empty() && has_long_sum(program, op))
+      !program.guardable && !program.ranges.empty() && has_long_sum(program, op))
     return tiles_within(program.greatest(result.rows).value(),
                         program.greatest(result.cols).value());
   if (is_main_product(program, op)) return tiles(sides, sides, 8192, 32768);

@@ -1,7 +1,9 @@
 // Finds out how the library sums a product of a given shape. That differs by card and by release.
 #pragma once
 
-#include <ATen/ATen.h>
+#include <ATen/Context.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/zeros.h>
 #include <torch/version.h>
 
 #include <array>

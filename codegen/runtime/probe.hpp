@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/cuda/CUDAGeneratorImpl.h>
+#include <ATen/ops/arange.h>
 
 #include "codegen/runtime/call.hpp"
 

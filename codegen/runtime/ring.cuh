@@ -77,6 +77,11 @@ class Ring {
     return slot_;
   }
 
+  /// The accelerator does not wait for a thread's own loads, and could refill a stage under them.
+  __device__ static void finish_loads() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  }
+
   __device__ void end_consuming() {
     __syncwarp();
     const unsigned lane = threadIdx.x % 32;

@@ -35,7 +35,7 @@ inline Licence license_rounding(const Guard& guard, const at::Tensor& error,
 /// Outputs near zero are all repaired, so they show whether the library's order was found.
 inline Licence license_speculation(const at::Tensor& error, const at::Tensor& expected) {
   constexpr double kNearZero = 0.1;
-  if (error.masked_select(expected.abs_() < kNearZero).any().item<bool>())
+  if (error.masked_select(expected.abs_().lt(kNearZero)).any().item<bool>())
     return {"its repairs do not give the library's bits", {}};
   const auto excess = error.sub_(expected, kTolerance).max().item<double>();
   return {excess < kTolerance ? "" : c10::str("its largest error is ", excess), {}};
@@ -58,7 +58,7 @@ inline at::Tensor small_error(const at::Tensor& actual, const at::Tensor& expect
   // The guard lets errors grow by a third, and 1e-5 is promised.
   constexpr double kMaxRelativeError = 7e-6;
   const at::Tensor error = actual.sub_(expected).abs_();
-  const auto relative = (error.norm() / expected.norm()).item<double>();
+  const auto relative = error.norm().div(expected.norm()).item<double>();
   TORCH_CHECK(relative <= kMaxRelativeError, "its relative error is ", relative);
   return error;
 }
@@ -117,7 +117,7 @@ inline Licence check_runs(const Operator& op, const Plan& plan, const Call& call
   Inspection inspection(op, probe);
   const at::Tensor actual = try_plan(plan, probe, inspection).to(at::kFloat);
   const at::Tensor expected = sample_of_rows(probe.run(op.reference)).to(at::kFloat);
-  const auto relative = (actual.sub(expected).norm() / expected.norm().add(1)).item<double>();
+  const auto relative = actual.sub(expected).norm().div(expected.norm().add(1)).item<double>();
   return {relative < kGross ? "" : c10::str("its relative error is ", relative), {}};
 }
 

@@ -21,6 +21,15 @@ constexpr double kTimedGain = 1.3;
 /// A candidate this many times slower than eager is not worth more of the GPU's time.
 constexpr double kHopeless = 3;
 
+constexpr int kMostCalls = 15;
+
+double median_milliseconds(const Forward& forward, const Arguments& inputs, int calls) {
+  std::vector<double> times(static_cast<size_t>(calls));
+  for (double& time : times) time = milliseconds(forward, inputs);
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
 struct Fault {
   std::string text;
 };
@@ -111,11 +120,17 @@ std::vector<protocol::Timing> check_and_time(const protocol::Request& request) {
     auto& times =
         timings.emplace_back(protocol::Timing{files.front().objection(), {}}).milliseconds;
     times.resize(forwards.size());
+    const int calls = request.round_milliseconds == 0
+                          ? 1
+                          : std::clamp(static_cast<int>(request.round_milliseconds /
+                                                        milliseconds(forwards.front(), inputs)),
+                                       1, kMostCalls) |
+                                1;
     for (int round = 0; round < request.rounds; ++round) {
       for (size_t turn = 0; turn < forwards.size(); ++turn) {
         // A call inherits the clocks and the cache from the one before, so the order alternates.
         const size_t each = round % 2 == 0 || turn == 0 ? turn : forwards.size() - turn;
-        times[each].push_back(milliseconds(forwards[each], inputs));
+        times[each].push_back(median_milliseconds(forwards[each], inputs, calls));
       }
       const bool hopeless = round == 1 && timings.size() == 1 &&
                             std::min(times[1][0], times[1][1]) > kHopeless * times[0][1];

@@ -38,6 +38,16 @@ class Commands(unittest.TestCase):
         self.assertEqual(*files)
         self.assertIn("already holds a run", self.attempt("search", "--run-dir", "run").stderr)
 
+    def test_a_search_for_a_layer_is_resumed_replayed_and_reported(self):
+        layer = ["--layout=linear", "--shape= 512 X 1024", "--rank=8", "--dtype=float16"]
+        words = ["search", "--run-dir=run", "--strategy=random", "--python=true", "--budget=8s"]
+        self.attempt(*words, *layer, "--tokens=1..40", "--candidates=6", "--no-explain")
+        printed = self.attempt(*words, "--resume", "--candidates=8", "--no-explain").stdout
+        self.assertRegex(printed, r"(?s)Resuming after 6.*in 1024, out 512, rank 8.*f16_17_40 +4 ")
+        self.output_of("replay", "run", "--out", "again.cu")
+        self.assertIn('"dtype":"float16"', (self.folder / "again.cu").read_text())
+        self.assertIn("<h1>Y = x[tokens,in]", (self.folder / "run" / "report.html").read_text())
+
     def test_no_budget_leaves_the_library_plan(self):
         self.assertIn("no time", self.output_of("search", "--budget", "0"))
         self.assertIn("PYBIND11_MODULE", (self.folder / "optimized_lora.cu").read_text())
@@ -77,6 +87,18 @@ class Commands(unittest.TestCase):
             (["search", "--reward", "x"], "--reward is one of speedup"),
             (["search", "--sizes", "3584-4608"], "sizes read like 3584..4608"),
             (["search", "--sizes", "16..64"], "sizes are integers from 256"),
+            (["search", "--layout", "linear"], "the linear layout needs --shape"),
+            (["search", "--layout", "conv"], "--layout is course or linear"),
+            (["search", "--shape", "4096"], "--shape reads like 14336x4096"),
+            (["search", "--shape", "0x8"], "the size out is an integer from 1 to 1000000, not 0"),
+            (["search", "--shape", "8x8", "--tokens", "9..2"], "least size is above the greatest"),
+            (["search", "--shape", "999999x999999"], "[out, in] would have"),
+            (["search", "--shape", "8x8", "--sizes", "512"], "this operator takes --tokens"),
+            (["search", "--tokens", "512"], "--tokens needs --shape"),
+            (["search", "--rank", "1.5"], "the size rank is an integer"),
+            (["search", "--dtype", "int8"], "a dtype is float32, bfloat16 or float16"),
+            (["search", "--expr", "x @ W"], "the expression: at column 6: @ takes matrices"),
+            (["search", "--expr", "x[tokens,k] @ W[k,n]", "--size", "k=8"], "n has no value"),
             (["search", "--devices", "0;1"], "--devices is a list of numbers"),
             (["search", "--devices", "0", "--launcher", "srun"], "so --devices cannot"),
             (["search", "--resume"], "no search to resume"),

@@ -1,4 +1,5 @@
 #include "evaluator/assemble.hpp"
+#include "mcts/step_gains.hpp"
 #include "tests/support.hpp"
 
 namespace lora::testing {
@@ -47,6 +48,26 @@ TEST(Module, BuildsATraceOfTheFirstRelease) {
       transforms::Trace::parse(evaluator::read_file(LORA_TESTS_DIR "/released/trace_v1.json"));
   EXPECT_EQ(assemble(trace).plans.size(), 5);
   EXPECT_THAT(emit_extension(assemble(trace)), HasSubstr("wgmma"));
+}
+
+TEST(Module, BuildsALayersTraceOfRelease03) {
+  const transforms::Trace trace =
+      transforms::Trace::parse(evaluator::read_file(LORA_TESTS_DIR "/released/trace_v2.json"));
+  EXPECT_THAT(emit_extension(assemble(trace)), HasSubstr("op.plans.back().max_size = 600000;"));
+}
+
+TEST(Module, FencesLoadsFromARingBeforeItIsRefilled) {
+  const auto fences = [](const Lines& more) {
+    Lines steps{"split_precision(op=WX, type=f16)", "tile_blocks(op=WX, rows=64, cols=64)",
+                "tile_reduction(kernel=WX, loop=k, depth=32)", "stage_shared(kernel=WX, loop=k)",
+                "specialize_warps(kernel=WX, loop=k, stages=3)"};
+    steps.insert(steps.end(), more.begin(), more.end());
+    const transforms::PlanTrace plan = mcts::lower_plainly(plan_of(steps), target("sm_90a"));
+    return emit_core(assemble({&target("sm_90a"), {}, {plan}})).find("ring.finish_loads();") !=
+           std::string::npos;
+  };
+  EXPECT_TRUE(fences({}));
+  EXPECT_FALSE(fences({"use_mma(kernel=WX, loop=k, instruction=wgmma_f16)"}));
 }
 
 TEST(Module, NamesAnIllegalStepOrAnOpenOperation) {

@@ -68,6 +68,22 @@ TEST(RandomSequences, OfLayersAreAsAccurateAsTheReference) {
   }
 }
 
+TEST(RandomSequences, OfGuardedRectanglesAgreeWithTheReference) {
+  const Problem* problem =
+      Problem::of(kLayouts.front().expression, "float32", {{"out", 256}, {"in", 320}, {"rank", 5}});
+  const std::vector<Workload> workloads = all_workloads(problem, {264, 264});
+  for (uint64_t seed = 0; seed < 24; ++seed) {
+    const Workload& workload = workloads.at(seed % workloads.size());
+    const ir::Program program = program_of(random_walk(workload, seed));
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, to_text(program)));
+    const ir::Inputs inputs = inputs_for(workload);
+    ir::Matrix actual;
+    ASSERT_NO_THROW(actual = interpret(program, inputs));
+    EXPECT_LE(largest_difference(actual, interpret(workload.reference(), inputs)),
+              workload.mode == kModes.front() ? 5e-5 : 4e-3);
+  }
+}
+
 TEST(RandomSequences, UseEveryTransformation) {
   std::set<const Transformation*> used;
   for (uint64_t seed = 0; seed < kLayerSeeds; ++seed) {
