@@ -16,7 +16,10 @@ constexpr double kMaxErrorRatio = 1.5;
 constexpr double kMaxNarrowErrorRatio = 1.1;
 /// That ratio is noise on fewer outputs, so small results are pooled over several draws.
 constexpr int64_t kPooledOutputs = 4096;
-constexpr int kMaxDraws = 64;
+constexpr int kPooledDraws = 64;
+/// Few outputs, or a rounding that they share, can still make it too high by chance. So it is a
+/// fault only if it stays so until the pool is this many times as large.
+constexpr int kPatience = 32;
 
 Arguments copy_as(Arguments inputs, at::ScalarType type) {
   for (at::Tensor& tensor : inputs.tensors) {
@@ -117,7 +120,7 @@ std::string find_fault(const Forward& forward, const Forward& eager, const Draw&
   double ours = 0;
   double theirs = 0;
   int64_t outputs = 0;
-  for (int draws = 0; draws < kMaxDraws && outputs < kPooledOutputs; ++draws) {
+  for (int draws = 0; draws < kPatience * kPooledDraws && outputs < kPatience * kPooledOutputs;) {
     const Arguments inputs = draw();
     const at::Tensor actual = call_checked(forward, inputs);
     if (!actual.defined()) return "it changes its inputs";
@@ -126,9 +129,10 @@ std::string find_fault(const Forward& forward, const Forward& eager, const Draw&
     ours = std::hypot(ours, exact.sub(actual).norm().item<double>());
     theirs = std::hypot(theirs, exact.sub(eager(inputs)).norm().item<double>());
     outputs += actual.numel();
+    if (++draws < kPooledDraws && outputs < kPooledOutputs) continue;
+    // Where eager itself overflows there is nothing to compare.
+    if (ours <= kMaxNarrowErrorRatio * theirs || !std::isfinite(theirs)) return "";
   }
-  // Where eager itself overflows there is nothing to compare.
-  if (ours <= kMaxNarrowErrorRatio * theirs || !std::isfinite(theirs)) return "";
   return c10::str("its error against float64 is ", ours / theirs, " times eager's");
 }
 

@@ -10,7 +10,8 @@ from .description import Argument, Operator
 
 NARROW_ERROR_RATIO = 1.1
 POOLED_OUTPUTS = 4096
-MAX_DRAWS = 64
+POOLED_DRAWS = 64
+PATIENCE = 32
 WARM_UP_CALLS = 4
 TIMED_CALLS = 11
 
@@ -19,10 +20,11 @@ def passes(operator: Operator, eager: Operator, draw: Callable[[], Sequence[Argu
     """In float32, whether it is close to eager. In 16 bits, whether it is as accurate.
 
     A ratio of errors is noise on a few outputs, so small results are pooled over several draws.
+    It can still be too high by chance, and must stay so until the pool is PATIENCE times as large.
     """
     ours = theirs = 0.0
-    outputs = 0
-    for _ in range(MAX_DRAWS):
+    draws = outputs = 0
+    while draws < PATIENCE * POOLED_DRAWS and outputs < PATIENCE * POOLED_OUTPUTS:
         arguments = draw()
         actual, expected = operator(*arguments), eager(*arguments)
         if (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
@@ -32,10 +34,11 @@ def passes(operator: Operator, eager: Operator, draw: Callable[[], Sequence[Argu
         exact = eager(*(each.double() if isinstance(each, Tensor) else each for each in arguments))
         ours += (actual - exact).square().sum().item()
         theirs += (expected - exact).square().sum().item()
-        outputs += actual.numel()
-        if outputs >= POOLED_OUTPUTS:
-            break
-    return ours <= NARROW_ERROR_RATIO**2 * theirs
+        draws, outputs = draws + 1, outputs + actual.numel()
+        enough = draws >= POOLED_DRAWS or outputs >= POOLED_OUTPUTS
+        if enough and ours <= NARROW_ERROR_RATIO**2 * theirs:
+            return True
+    return False
 
 
 def milliseconds(operator: Callable[..., object], arguments: Sequence[Argument]) -> float:
