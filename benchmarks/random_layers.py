@@ -48,7 +48,7 @@ def draw_layers(count: int, seed: int) -> list[Layer]:
     return layers
 
 
-def tune(layer: Layer, folder: Path, candidates: int) -> Path:
+def tune(layer: Layer, folder: Path, candidates: int) -> Path | None:
     run = folder / "_".join(map(str, layer))
     options = {
         "layout": "linear",
@@ -66,18 +66,21 @@ def tune(layer: Layer, folder: Path, candidates: int) -> Path:
     words = [f"--{name}={value}" for name, value in options.items()]
     program = os.environ.get("LORA_MCTS", "lora-mcts")
     command = [program, "search", "--no-knowledge", "--no-explain", *words]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return run.with_suffix(".cu")
+    search = subprocess.run(command, stdout=subprocess.DEVNULL)
+    return run.with_suffix(".cu") if search.returncode == 0 else None
 
 
-def judge(layer: Layer, file: Path) -> bool:
+def judge(layer: Layer, file: Path | None) -> bool:
+    sizes = "".join(f"{each:>9}" for each in layer)
+    if file is None:
+        print(sizes, "Its search failed.")
+        return False
     description = Description(file.read_text())
     ours, eager = lora_mcts.load(file), description.eager()
     right = gate.passes(ours, eager, partial(description.draw, layer.tokens))
     inputs = description.draw(layer.tokens)
     rounds = [[gate.milliseconds(each, inputs) for each in (eager, ours)] for _ in range(ROUNDS)]
     before, after = map(statistics.median, zip(*rounds, strict=True))
-    sizes = "".join(f"{each:>9}" for each in layer)
     print(f"{sizes} {before:8.4f} {after:8.4f} {before / after:7.2f}x", "" if right else "WRONG")
     return right and after <= before
 

@@ -71,8 +71,9 @@ std::string closing_table(const Trace& trace, const std::vector<mcts::Search::St
            searched.count(), 60 * totals.measured / std::max(searched.count(), 1.0));
   for (const auto& [kind, count] : totals.rejections)
     out.line("  Rejected because it {}: {}", kind, count);
-  out.line("Choosing them took {:.1f} s, which is {:.1f}% of the time of {} jobs.",
-           choosing.count(), 100 * choosing / (searched * settings.jobs), settings.jobs);
+  out.line("Choosing them took {:.1f} s, which is {:.1f}% of the time of {} job{}.",
+           choosing.count(), 100 * choosing / (searched * settings.jobs), settings.jobs,
+           settings.jobs == 1 ? "" : "s");
   if (settings.adviser != nullptr) {
     const auto [asked, answered, suggestions] = settings.adviser->totals();
     out.line("The adviser answered {} of {} questions, with {} suggestions.", answered, asked,

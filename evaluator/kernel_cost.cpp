@@ -20,10 +20,10 @@ constexpr double kSpillThatDoubles = 1500;
 /// The share of the lesser pipes' work that does not hide behind the busiest.
 constexpr double kExposed = 0.12;
 
-/// The most register tiles that are held through one serial loop.
-double live_tiles(const Kernel& kernel) {
+/// The most registers that a thread holds through one product: for tiles, and for its operands.
+double live_registers(const Kernel& kernel, const Work& work) {
   std::map<std::string, std::pair<int, int>> spans;
-  std::vector<int> products;
+  std::map<int, const Mma*> products;
   int clock = 0;
   const auto use = [&](const std::string& tile) {
     spans.try_emplace(tile, clock, 0).first->second.second = clock;
@@ -31,21 +31,28 @@ double live_tiles(const Kernel& kernel) {
   for_each_statement(kernel.body, [&](const Statement& statement) {
     ++clock;
     if (const auto* mma = std::get_if<Mma>(&statement)) {
-      products.push_back(clock);
+      products[clock] = mma;
       for (const Mma::Product& product : mma->products) use(product.to);
     } else if (const auto* compute = std::get_if<Compute>(&statement)) {
       use(compute->to);
       for (const std::string& operand : compute->operands) use(operand);
+    } else if (const auto* seed = std::get_if<Seed>(&statement)) {
+      use(seed->to);
     }
   });
-  ptrdiff_t most = 1;
-  for (const int moment : products) {
-    most = std::max(most, std::count_if(spans.begin(), spans.end(), [&](const auto& each) {
-                      return each.second.first <= moment && moment <= each.second.second &&
-                             !find_named(kernel.registers, each.first)->parked;
-                    }));
+  const double tile = kernel.elements_per_thread();
+  double most = tile;
+  for (const auto& [moment, mma] : products) {
+    const auto tiles =
+        std::count_if(spans.begin(), spans.end(), [&, now = moment](const auto& each) {
+          return each.second.first <= now && now <= each.second.second &&
+                 !find_named(kernel.registers, each.first)->parked;
+        });
+    const auto operands = work.operand_registers.find(mma);
+    most = std::max(most, static_cast<double>(tiles) * tile +
+                              (operands != work.operand_registers.end() ? operands->second : 0));
   }
-  return static_cast<double>(most);
+  return most;
 }
 
 }  // namespace
@@ -56,8 +63,7 @@ KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Targe
   if (work.blocks == 0) return {};
   const double threads = kernel.launched_threads();
   // A lane of a repair holds both of its lines.
-  const double needed = live_tiles(kernel) * kernel.elements_per_thread() + work.operand_registers +
-                        (kernel.slots > 0 ? 80 : 0);
+  const double needed = live_registers(kernel, work) + (kernel.slots > 0 ? 80 : 0);
   const double granted = std::min<double>(needed + kSpareRegisters, kernel.register_limit());
   const double spills =
       1 + std::max((needed + kAddressRegisters - granted) / 64, spilled_bytes / kSpillThatDoubles);

@@ -234,7 +234,7 @@ class Counter {
       const SharedTile* tile = find_named(kernel_.shared, mma.products.front().rhs.buffer);
       registers = tile != nullptr && tile->swizzled ? 2 * kernel_.cols.per_thread() : 0;
     }
-    work_.operand_registers = std::max(work_.operand_registers, registers);
+    work_.operand_registers[&mma] = registers;
   }
 
   // Nearly always taken.

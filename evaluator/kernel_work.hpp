@@ -12,7 +12,7 @@ struct Work {
   double fetching =
       0;  ///< The least time for its pipelined copies, of which only so many are in flight.
   double bytes = 0;
-  double operand_registers = 0;
+  std::map<const ir::Mma*, double> operand_registers;  ///< Of a thread, if it loads them itself.
 };
 
 Work count_work(const ir::Program& program, const ir::Kernel& kernel, const ir::Target& target,

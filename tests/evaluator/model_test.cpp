@@ -1,5 +1,6 @@
 #include "evaluator/learned_model.hpp"
 #include "evaluator/statistics.hpp"
+#include "ir/dataflow.hpp"
 #include "tests/support.hpp"
 
 namespace lora::testing {
@@ -39,6 +40,24 @@ TEST(CostModel, TakesTheCompilersSpillsIntoAccount) {
   const ir::Program program = program_of(sample_trace().plans.front());
   EXPECT_LT(model.forecast(program, {mode("fp32"), kFanInScaled}, {{"Y", 3000}}).speedup,
             0.5 * model.forecast(program, {mode("fp32"), kFanInScaled}).speedup);
+}
+
+TEST(CostModel, CountsTheRegistersOfAGuessesEstimate) {
+  const ir::Target& hopper = target("sm_90a");
+  const auto guess_time = [&](int rows) {
+    const PlanTrace plan = plan_of(
+        {"fuse_epilogue(op=Y, product=WX)", "speculate(op=Y, interval=64)",
+         fmt::format("tile_blocks(op=Y_guess, rows={}, cols=128)", rows),
+         "tile_reduction(kernel=Y_guess, loop=k, depth=32)", "stage_shared(kernel=Y_guess, loop=k)",
+         "specialize_warps(kernel=Y_guess, loop=k, stages=4)",
+         "use_mma(kernel=Y_guess, loop=k, instruction=wgmma_f16)",
+         "lend_registers(kernel=Y_guess)"});
+    const ir::Program program = plan.program(hopper);
+    const Forecast forecast = CostModel(hopper, {}).forecast(program, plan.workload);
+    return forecast.ops.at(position(program, program.op("Y_guess"))).front() / forecast.speedup;
+  };
+  // Three groups of warps have the registers for two tiles, but a guess holds three.
+  EXPECT_GT(guess_time(192), 1.2 * guess_time(128));
 }
 
 TEST(LearnedModel, GrowsSureOfWhatItHasSeenButNotOfAnotherRunsLevel) {
