@@ -57,7 +57,7 @@ inline at::Tensor try_plan(const Plan& plan, const Call& probe, Inspection& insp
 inline at::Tensor small_error(const at::Tensor& actual, const at::Tensor& expected) {
   // The guard lets errors grow by a third, and 1e-5 is promised.
   constexpr double kMaxRelativeError = 7e-6;
-  const at::Tensor error = actual.sub_(expected).abs_();
+  at::Tensor error = actual.sub_(expected).abs_();
   const auto relative = error.norm().div(expected.norm()).item<double>();
   TORCH_CHECK(relative <= kMaxRelativeError, "its relative error is ", relative);
   return error;

@@ -51,11 +51,13 @@ TEST(Pages, KeepTheTextOfARunAsText) {
 }
 
 TEST(Pages, OpenTheRunsOfEveryRelease) {
-  for (const char* folder : {"run_0.1", "run_0.2"}) {
+  for (const auto& [folder, row] : {std::pair{"run_0.1", "| `fp32_unit` |"},
+                                    {"run_0.2", "| `fp32_unit` |"},
+                                    {"run_0.3", "| `bf16_2048_2048` |"}}) {
     const report::Run run =
         report::Run::read(evaluator::fs::path(LORA_TESTS_DIR) / "released" / folder);
     EXPECT_THAT(html_page(run), HasSubstr(R"(class="published")"));
-    EXPECT_THAT(summary(run), HasSubstr("| `fp32_unit` |"));
+    EXPECT_THAT(summary(run), HasSubstr(row));
   }
 }
 
