@@ -48,27 +48,16 @@ inline Arguments make_probe(const Operator& op, const Sizes& sizes, const Call& 
   return probe;
 }
 
-/// Some `thirds` of the rows, evenly spread, so that a self-check needs little more memory than a
-/// call does. A kernel for a fixed size may count on whole tiles.
-inline at::Tensor sample_of_rows(const at::Tensor& matrix, int thirds = 1) {
+/// About a third of the rows, evenly spread, so that a self-check needs no more memory than a call
+/// does. A kernel for a fixed size may count on whole tiles.
+inline at::Tensor sample_of_rows(const at::Tensor& matrix) {
   constexpr int64_t kTallestTile = 256;
   const int64_t rows = matrix.size(0);
-  const int64_t count = rows * thirds / 3 / kTallestTile * kTallestTile;
-  if (count == 0 || thirds == 3) return matrix;
+  const int64_t count = rows / 3 / kTallestTile * kTallestTile;
+  if (count == 0) return matrix;
   return matrix.index_select(
       0,
       at::arange(count, matrix.options().dtype(at::kLong)).mul_(rows - 1).div_(count - 1, "floor"));
-}
-
-/// Cuts `inputs` down to those of such a sample of the result, and returns the operator for them.
-inline Operator shorten(Operator op, Arguments& inputs, int thirds) {
-  for (const Chain& chain : op.formula) {
-    at::Tensor& leftmost = inputs.tensors[chain.front().input];
-    leftmost = sample_of_rows(leftmost, thirds);
-    op.output.rows = {nullptr, static_cast<int>(leftmost.size(0))};
-    op.inputs[chain.front().input].rows = op.output.rows;
-  }
-  return op;
 }
 
 }  // namespace lora::runtime

@@ -64,16 +64,10 @@ inline at::Tensor small_error(const at::Tensor& actual, const at::Tensor& expect
 }
 
 inline Licence check_rounding(const Operator& op, const Plan& plan, const Call& call) {
-  // On few rows the library would split a product of pieces, and so flatter its rounding. In TF32
-  // mode even whether it rounds operands depends on the rows, and the workspaces are small.
-  const int thirds = plan.tf32 ? 3 : 2;
-  Arguments inputs = make_probe(op, call.sizes(), call);
-  at::Tensor expected = Call(op, inputs).run(op.reference);
-  expected = sample_of_rows(sample_of_rows(expected, thirds));
-  const Operator shorter = shorten(op, inputs, thirds);
-  const Call probe(shorter, std::move(inputs));
-  Inspection inspection(shorter, probe);
+  const Call probe(op, make_probe(op, call.sizes(), call));
+  Inspection inspection(op, probe);
   const at::Tensor actual = try_plan(plan, probe, inspection);
+  const at::Tensor expected = sample_of_rows(probe.run(op.reference));
   return license_rounding(Guard(inspection.finish_survey(plan), plan),
                           small_error(actual, expected), expected);
 }
@@ -86,7 +80,13 @@ inline Licence check_speculation(const Operator& op, const Plan& plan, const Cal
   Arguments inputs = make_probe(op, call.sizes(), call);
   inputs.tensors[op.formula.front().back().input].mul_(kGain);
   const at::Tensor expected = sample_of_rows(Call(op, inputs).run(op.reference));
-  const Operator shorter = shorten(op, inputs, 1);
+  Operator shorter = op;
+  shorter.output.rows = {nullptr, static_cast<int>(expected.size(0))};
+  for (const Chain& chain : op.formula) {
+    const int leftmost = chain.front().input;
+    shorter.inputs[leftmost].rows = shorter.output.rows;
+    inputs.tensors[leftmost] = sample_of_rows(inputs.tensors[leftmost]);
+  }
   const Call probe(shorter, std::move(inputs));
   Inspection inspection(shorter, probe);
   const auto rows = static_cast<int>(size_of(op.output.rows, call.sizes()));
