@@ -17,9 +17,9 @@ constexpr double kMaxNarrowErrorRatio = 1.1;
 /// That ratio is noise on fewer outputs, so small results are pooled over several draws.
 constexpr int64_t kPooledOutputs = 4096;
 constexpr int kPooledDraws = 64;
-/// Few outputs, or a rounding that they share, can still make it too high by chance. So it is a
-/// fault only if it stays so until the pool is this many times as large.
-constexpr int kPatience = 32;
+/// Few outputs, or a rounding that they share, can still make it too high by chance. It is then
+/// judged once more, on a pool this many times as large.
+constexpr int kSecondPool = 32;
 
 Arguments copy_as(Arguments inputs, at::ScalarType type) {
   for (at::Tensor& tensor : inputs.tensors) {
@@ -120,16 +120,19 @@ std::string find_fault(const Forward& forward, const Forward& eager, const Draw&
   double ours = 0;
   double theirs = 0;
   int64_t outputs = 0;
-  for (int draws = 0; draws < kPatience * kPooledDraws && outputs < kPatience * kPooledOutputs;) {
-    const Arguments inputs = draw();
-    const at::Tensor actual = call_checked(forward, inputs);
-    if (!actual.defined()) return "it changes its inputs";
-    if (actual.scalar_type() == at::kFloat) return find_float_fault(actual, eager, inputs, precise);
-    const at::Tensor exact = eager(copy_as(inputs, at::kDouble));
-    ours = std::hypot(ours, exact.sub(actual).norm().item<double>());
-    theirs = std::hypot(theirs, exact.sub(eager(inputs)).norm().item<double>());
-    outputs += actual.numel();
-    if (++draws < kPooledDraws && outputs < kPooledOutputs) continue;
+  int draws = 0;
+  for (const int pool : {1, kSecondPool}) {
+    for (; draws < pool * kPooledDraws && outputs < pool * kPooledOutputs; ++draws) {
+      const Arguments inputs = draw();
+      const at::Tensor actual = call_checked(forward, inputs);
+      if (!actual.defined()) return "it changes its inputs";
+      if (actual.scalar_type() == at::kFloat)
+        return find_float_fault(actual, eager, inputs, precise);
+      const at::Tensor exact = eager(copy_as(inputs, at::kDouble));
+      ours = std::hypot(ours, exact.sub(actual).norm().item<double>());
+      theirs = std::hypot(theirs, exact.sub(eager(inputs)).norm().item<double>());
+      outputs += actual.numel();
+    }
     // Where eager itself overflows there is nothing to compare.
     if (ours <= kMaxNarrowErrorRatio * theirs || !std::isfinite(theirs)) return "";
   }
