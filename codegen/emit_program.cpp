@@ -1,5 +1,8 @@
 #include "codegen/emit_program.hpp"
 
+#include <functional>
+#include <span>
+
 #include "codegen/emit_kernel.hpp"
 #include "codegen/emit_tile.hpp"
 #include "ir/dataflow.hpp"
@@ -10,6 +13,8 @@ namespace lora::codegen {
 using namespace ir;
 
 namespace {
+
+bool is_aside(const Op& op) { return op.stream != 0; }
 
 void declare_arguments(CudaWriter& out, const Program& program) {
   for (size_t index = 0; index < program.inputs.size(); ++index) {
@@ -73,6 +78,12 @@ class Workspace {
     for (const std::string& tensor : reads(op)) declare(program_.tensor(tensor));
     for (const std::string& tensor : writes(op)) declare(program_.tensor(tensor));
     for (const Survey* survey : surveys_of(op)) declare_digest(out_, program_, *survey);
+  }
+
+  void declare_from(size_t first, const std::function<bool(const Op&)>& wanted) {
+    for (const Op& op : std::span(program_.ops).subspan(first)) {
+      if (wanted(op)) declare(op);
+    }
   }
 
  private:
@@ -161,23 +172,47 @@ void emit_op(CudaWriter& out, const Program& program, const Op& op) {
       [&](const auto&) { refuse("{} is not lowered", op.name); });
 }
 
+/// Where the library takes a guarded plan's main product, or else the end. Its pieces are the
+/// largest, so spent inputs are given up there before the rest of the memory is taken.
+size_t handover_of(const Program& program) {
+  const auto found = std::find_if(program.ops.begin(), program.ops.end(), [&](const Op& op) {
+    return program.guard && std::holds_alternative<Matmul>(op.node) && !is_aside(op) &&
+           is_main_product(program, op);
+  });
+  return static_cast<size_t>(found - program.ops.begin());
+}
+
+/// The inputs that nothing reads from `first` on. While `forked`, the second stream still may.
+void release_inputs(CudaWriter& out, const Program& program, size_t first, bool forked) {
+  for (const std::string& input : program.inputs) {
+    const auto still_reads = [&](const Op& op) {
+      return (position(program, op) >= first || (forked && is_aside(op))) &&
+             any_of(reads(op),
+                    [&](const std::string& read) { return lies_in(program, read, input); });
+    };
+    if (!any_of(program.ops, still_reads))
+      out.line("host.release({});", program.input_index(input));
+  }
+}
+
 void emit_ops(CudaWriter& out, const Program& program, const Program& reference) {
   const Dataflow dataflow(program);
-  const auto is_aside = [](const Op& op) { return op.stream != 0; };
   bool forked = any_of(program.ops, is_aside);
 
   bool admitted = !program.guard;
   Workspace workspace(out, program);
   const size_t ahead = starts_ahead(program) ? 1 : 0;
+  const size_t handover = handover_of(program);
   for (const Op& op : program.ops) {
     const size_t index = position(program, op);
     // The GPU is idle until the first launch, so that waits only for its own memory.
     if (index < ahead) workspace.declare(op);
     if (index == ahead) {
       if (program.guard) out.line("if (!watch->promising()) return;");
-      // Memory is in the order of the caller's stream, so all of it is taken before the fork.
-      for (size_t later = ahead; later < program.ops.size(); ++later)
-        workspace.declare(program.ops[later]);
+      // Memory is in the order of the caller's stream, so the second's is taken before the fork.
+      workspace.declare_from(ahead, [&](const Op& each) {
+        return is_aside(each) || position(program, each) < handover;
+      });
       if (forked) out.line("host.wait(1, 0);");
     }
     if (std::holds_alternative<Kernel>(op.node)) emit_preparation(out, op);
@@ -189,6 +224,10 @@ void emit_ops(CudaWriter& out, const Program& program, const Program& reference)
     if (!admitted && is_main_product(program, op)) {
       out.line("if (!watch->admitted()) return;");
       admitted = true;
+    }
+    if (index == handover) {
+      release_inputs(out, program, index, forked);
+      workspace.declare_from(index, std::not_fn(is_aside));
     }
     is_common(program, op, reference) ? emit_common(out, op) : emit_op(out, program, op);
   }

@@ -38,6 +38,10 @@ class Host {
 
   virtual Matrix allocate(Type type, int rows, int cols) = 0;
   virtual Matrix allocate_output(int rows, int cols) = 0;
+
+  /// No later work reads the input, and all earlier work is in the order of the caller's stream.
+  virtual void release(int input) = 0;
+
   virtual float scalar(int index) = 0;
   virtual cudaStream_t stream(int index) = 0;
   virtual int multiprocessors() = 0;

@@ -41,12 +41,13 @@ inline Licence license_speculation(const at::Tensor& error, const at::Tensor& ex
   return {excess < kTolerance ? "" : c10::str("its largest error is ", excess), {}};
 }
 
-/// Runs the plan with its memory poisoned, and returns a sample of the result's rows.
+/// Runs the plan with its memory poisoned, and returns a sample of the result's rows. A guarded
+/// plan may use the probe up.
 inline at::Tensor try_plan(const Plan& plan, const Call& probe, Inspection& inspection,
                            int library_rows = 0) {
   at::Tensor actual;
-  const char* cause =
-      Attempt(plan, probe, inspection).run(actual, {/*poisoned=*/true, nullptr, library_rows});
+  const Setting setting{/*poisoned=*/true, nullptr, library_rows, &probe.arguments().tensors};
+  const char* cause = Attempt(plan, probe, inspection).run(actual, setting);
   TORCH_CHECK(cause == nullptr, cause);
   TORCH_CHECK(actual.sum(at::kFloat).isfinite().item<bool>(),
               "it leaves outputs unwritten or not finite");
@@ -66,10 +67,10 @@ inline at::Tensor small_error(const at::Tensor& actual, const at::Tensor& expect
 inline Licence check_rounding(const Operator& op, const Plan& plan, const Call& call) {
   const Call probe(op, make_probe(op, call.sizes(), call));
   Inspection inspection(op, probe);
-  const at::Tensor actual = try_plan(plan, probe, inspection);
+  const Guard guard(inspection.finish_survey(plan), plan);
   const at::Tensor expected = sample_of_rows(probe.run(op.reference));
-  return license_rounding(Guard(inspection.finish_survey(plan), plan),
-                          small_error(actual, expected), expected);
+  return license_rounding(guard, small_error(try_plan(plan, probe, inspection), expected),
+                          expected);
 }
 
 /// Its workspace is the largest, so it runs on only the sample's rows. The library runs on all,

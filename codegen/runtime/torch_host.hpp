@@ -61,6 +61,7 @@ struct Setting {
   bool poisoned = false;  ///< Fresh memory is filled with NaNs, so that reading it unwritten shows.
   Products* products = nullptr;  ///< If null, nothing is taken over from another plan.
   int library_rows = 0;          ///< If not zero, the left operands are a sample of this many rows.
+  const std::vector<at::Tensor>* expendable = nullptr;  ///< The inputs, if the plan may free them.
 };
 
 class TorchHost final : public Host {
@@ -96,6 +97,11 @@ class TorchHost final : public Host {
   Matrix allocate_output(int rows, int cols) override {
     output_ = at::empty({rows, cols}, at::device(device_).dtype(element(type_).scalar));
     return fresh({output_.data_ptr(), type_, rows, cols, cols});
+  }
+
+  void release(int input) override {
+    if (setting_.expendable != nullptr && setting_.expendable->at(input).defined())
+      setting_.expendable->at(input).storage().set_data_ptr_noswap({nullptr, device_});
   }
 
   float scalar(int index) override { return static_cast<float>(scalars_.at(index)); }

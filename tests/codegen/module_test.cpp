@@ -70,6 +70,15 @@ TEST(Module, FencesLoadsFromARingBeforeItIsRefilled) {
   EXPECT_FALSE(fences({"use_mma(kernel=WX, loop=k, instruction=wgmma_f16)"}));
 }
 
+TEST(Module, GivesUpSpentInputsBeforeTheLibraryTakesItsResult) {
+  const transforms::PlanTrace plan = mcts::lower_plainly(
+      plan_of({"split_precision(op=WX, type=f16)", "call_library(op=WX)"}), target());
+  const std::string core = emit_core(assemble({&target(), {}, {plan}}));
+  EXPECT_THAT(core, HasSubstr("  if (!watch->admitted()) return;\n"
+                              "  host.release(0);\n"
+                              "  const Matrix WX = host.allocate(Type::kF32, M, N);\n"));
+}
+
 TEST(Module, NamesAnIllegalStepOrAnOpenOperation) {
   transforms::Trace trace = sample_trace();
   trace.plans[1] = plan_of({"call_library(op=WX)", "swizzle(kernel=WX)"});
