@@ -104,6 +104,15 @@ class Extension(unittest.TestCase):
         finally:
             torch.cuda.set_per_process_memory_fraction(1.0)
 
+    def test_holds_at_most_five_matrices_even_on_a_first_call(self):
+        for inputs in (scaled(3587), unit(3589)):
+            torch.cuda.reset_peak_memory_stats()
+            output = self.forward(*inputs)
+            extra = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
+            self.assertLessEqual(extra, 5 * output.nbytes)
+            self.assertFalse(output.equal(reference(*inputs)))
+            del output
+
     def test_runs_on_several_threads_and_streams(self):
         def work(family, own_stream):
             with torch.cuda.stream(torch.cuda.Stream() if own_stream else None):
