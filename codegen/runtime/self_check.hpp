@@ -41,17 +41,16 @@ inline Licence license_speculation(const at::Tensor& error, const at::Tensor& ex
   return {excess < kTolerance ? "" : c10::str("its largest error is ", excess), {}};
 }
 
-/// Runs the plan with its memory poisoned, and returns a sample of the result's rows. A guarded
-/// plan may use the probe up.
+/// Runs the plan with its memory poisoned, and returns a sample of the result's rows.
 inline at::Tensor try_plan(const Plan& plan, const Call& probe, Inspection& inspection,
-                           int library_rows = 0) {
+                           Setting setting = {}) {
+  setting.poisoned = true;
   at::Tensor actual;
-  const Setting setting{/*poisoned=*/true, nullptr, library_rows, &probe.arguments().tensors};
   const char* cause = Attempt(plan, probe, inspection).run(actual, setting);
   TORCH_CHECK(cause == nullptr, cause);
   TORCH_CHECK(actual.sum(at::kFloat).isfinite().item<bool>(),
               "it leaves outputs unwritten or not finite");
-  return library_rows > 0 ? actual : sample_of_rows(actual);
+  return setting.library_rows > 0 ? actual : sample_of_rows(actual);
 }
 
 /// `actual` is used up.
@@ -64,13 +63,16 @@ inline at::Tensor small_error(const at::Tensor& actual, const at::Tensor& expect
   return error;
 }
 
+/// The plan comes last, since it may free the probe.
 inline Licence check_rounding(const Operator& op, const Plan& plan, const Call& call) {
   const Call probe(op, make_probe(op, call.sizes(), call));
   Inspection inspection(op, probe);
   const Guard guard(inspection.finish_survey(plan), plan);
   const at::Tensor expected = sample_of_rows(probe.run(op.reference));
-  return license_rounding(guard, small_error(try_plan(plan, probe, inspection), expected),
-                          expected);
+  Setting setting;
+  setting.expendable = &probe.arguments().tensors;
+  const at::Tensor actual = try_plan(plan, probe, inspection, setting);
+  return license_rounding(guard, small_error(actual, expected), expected);
 }
 
 /// Its workspace is the largest, so it runs on only the sample's rows. The library runs on all,
@@ -90,8 +92,9 @@ inline Licence check_speculation(const Operator& op, const Plan& plan, const Cal
   }
   const Call probe(shorter, std::move(inputs));
   Inspection inspection(shorter, probe);
-  const auto rows = static_cast<int>(size_of(op.output.rows, call.sizes()));
-  return license_speculation(small_error(try_plan(plan, probe, inspection, rows), expected),
+  Setting setting;
+  setting.library_rows = static_cast<int>(size_of(op.output.rows, call.sizes()));
+  return license_speculation(small_error(try_plan(plan, probe, inspection, setting), expected),
                              expected);
 }
 
