@@ -57,6 +57,7 @@ def tune(layer: Layer, folder: Path, candidates: int) -> Path | None:
         "tokens": layer.tokens,
         "dtype": layer.dtype,
         "candidates": candidates,
+        "budget": "200s",
         "jobs": 1,
         "python": sys.executable,
         "ncu": "false",
@@ -89,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--candidates", type=int, default=6, help="for each layer")
+    parser.add_argument("--candidates", type=int, default=10, help="the most for each layer")
     options = parser.parse_args()
     layers = draw_layers(options.count, options.seed)
     print(f"Seed {options.seed}. Times are in ms.")

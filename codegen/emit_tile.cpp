@@ -145,7 +145,8 @@ void emit_tile(const KernelScope& scope, const Copy& copy) {
     const int per_row = tile.cols / vector;
     const int accesses = tile.rows * per_row;
     const Expr thread = Expr::variable("thread");
-    out.loop("i", ceil_div(accesses, threads), 1, 0, [&](const Expr& i) {
+    const int each = (accesses + threads - 1) / threads;
+    out.loop("i", each, 1, each > Copy::kBatch ? Copy::kBatch : 0, [&](const Expr& i) {
       const Expr access = i * threads + thread;
       if (accesses % threads != 0) out.line("if ({} >= {}) break;", access, accesses);
       // Spelled so that the compiler sees when a thread stays in one column.

@@ -83,8 +83,11 @@ KernelCost kernel_cost(const Program& program, const Kernel& kernel, const Targe
   const double warps_per_scheduler = resident * kernel.threads() / kWarpSize / kSchedulers;
   const double busy = (busiest + kExposed * (work.math + work.issue + work.shared - busiest)) *
                       spills * (1 + 0.1 / warps_per_scheduler);
-  const double cycles = std::max({per_multiprocessor * busy + waves * work.latency / resident,
-                                  waves * (busy + work.latency), waves * work.fetching});
+  // A warp has one scheduler, however many are idle.
+  const double warp_issue = work.issue * kSchedulers * kWarpSize / kernel.threads();
+  const double cycles =
+      std::max({per_multiprocessor * busy + waves * work.latency / resident,
+                waves * (std::max(busy, warp_issue) + work.latency), waves * work.fetching});
   const double cycle = 1 / (target.clock_ghz * 1e9);
   const double each = per_multiprocessor * cycle;
   return {cycles * cycle,

@@ -16,6 +16,8 @@ constexpr int kBankBytes = 128;
 constexpr double kSectorBytes = 32;
 constexpr double kMemoryLatency = 800;
 constexpr double kBarrierLatency = 300;
+/// The instructions that find one access's addresses and bounds.
+constexpr double kAddressing = 24;
 /// wgmma by itself, over the rate that cuBLAS keeps up through a whole product.
 constexpr double kWarpgroupLead = 1.27;
 /// From one group of wgmma to the next.
@@ -136,7 +138,11 @@ class Counter {
     const double row_bytes = from.cols.extent * element_bytes(from);
     work_.bytes += times * from.rows.extent * std::max(0.0, kBankBytes - row_bytes) / 3;
     const int stages = find_named(kernel_.shared, copy.to.buffer)->stages;
-    work_.latency += times * kMemoryLatency / std::pow(stages, 4);
+    const double accesses = 1.0 * from.rows.extent * from.cols.extent / run / kernel_.threads();
+    // The compiler cannot keep the addresses of many accesses, or of single elements.
+    if (accesses > Copy::kBatch || run < copy.vector) issue(kAddressing * accesses, times);
+    const double waits = copy.kind == Copy::Kind::kPlain ? std::ceil(accesses / Copy::kBatch) : 1;
+    work_.latency += times * waits * kMemoryLatency / std::pow(stages, 4);
     work_.fetching += times * kMemoryLatency / stages / 2;
   }
 

@@ -126,6 +126,8 @@ struct Store {
 /// An asynchronous one also needs a Commit and a Wait before that. A bulk one stands in a Produce.
 struct Copy {
   enum class Kind { kPlain, kAsync, kBulk };
+  /// A thread starts this many accesses at once. The addresses of more would spill.
+  static constexpr int kBatch = 32;
 
   View to, from;
   int vector = 1;

@@ -79,6 +79,15 @@ TEST(Module, GivesUpSpentInputsBeforeTheLibraryTakesItsResult) {
                               "  const Matrix WX = host.allocate(Type::kF32, M, N);\n"));
 }
 
+TEST(Module, UnrollsALongCopyOnlyInBatches) {
+  const transforms::PlanTrace plan = mcts::lower_plainly(
+      plan_of({"tile_blocks(op=WX, rows=32, cols=32)", "tile_warps(kernel=WX, rows=32, cols=32)",
+               "tile_reduction(kernel=WX, loop=k, depth=128)", "stage_shared(kernel=WX, loop=k)"}),
+      target());
+  EXPECT_THAT(emit_core(assemble({&target(), {}, {plan}})),
+              HasSubstr("#pragma unroll 32\n    for (int i = 0; i < 128; ++i) {"));
+}
+
 TEST(Module, NamesAnIllegalStepOrAnOpenOperation) {
   transforms::Trace trace = sample_trace();
   trace.plans[1] = plan_of({"call_library(op=WX)", "swizzle(kernel=WX)"});

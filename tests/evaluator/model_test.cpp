@@ -1,6 +1,8 @@
+#include "evaluator/kernel_cost.hpp"
 #include "evaluator/learned_model.hpp"
 #include "evaluator/statistics.hpp"
 #include "ir/dataflow.hpp"
+#include "ir/library_order.hpp"
 #include "tests/support.hpp"
 
 namespace lora::testing {
@@ -58,6 +60,23 @@ TEST(CostModel, CountsTheRegistersOfAGuessesEstimate) {
   };
   // Three groups of warps have the registers for two tiles, but a guess holds three.
   EXPECT_GT(guess_time(192), 1.2 * guess_time(128));
+}
+
+TEST(CostModel, SeesOneWarpCrawlThroughUnalignedRows) {
+  const auto kernel_time = [](int length) {
+    const Workload workload =
+        layer("x[tokens,in] @ W[out,in].T", "bfloat16", {{"in", length}, {"out", 128}}, 16);
+    const ir::Program program = program_of(
+        plan_of({"tile_blocks(op=Y, rows=16, cols=32)", "tile_warps(kernel=Y, rows=16, cols=32)",
+                 "tile_reduction(kernel=Y, loop=k, depth=256)", "stage_shared(kernel=Y, loop=k)",
+                 "use_mma(kernel=Y, loop=k, instruction=mma_bf16)", "swizzle(kernel=Y)",
+                 "vectorize(kernel=Y, bytes=16)"},
+                workload));
+    return kernel_cost(program, std::get<ir::Kernel>(program.op("Y").node), target("sm_90a"),
+                       uniform_sizes(program, 16), 0)
+        .seconds;
+  };
+  EXPECT_GT(kernel_time(1023), 5 * kernel_time(1024));
 }
 
 TEST(LearnedModel, GrowsSureOfWhatItHasSeenButNotOfAnotherRunsLevel) {
