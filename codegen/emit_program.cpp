@@ -6,6 +6,7 @@
 #include "codegen/emit_kernel.hpp"
 #include "codegen/emit_tile.hpp"
 #include "ir/dataflow.hpp"
+#include "ir/library_order.hpp"
 #include "ir/support.hpp"
 
 namespace lora::codegen {
@@ -172,12 +173,18 @@ void emit_op(CudaWriter& out, const Program& program, const Op& op) {
       [&](const auto&) { refuse("{} is not lowered", op.name); });
 }
 
-/// Where the library takes a guarded plan's main product, or else the end. Its pieces are the
-/// largest, so spent inputs are given up there before the rest of the memory is taken.
+/// Where spent inputs are given up before the rest of the memory is taken, or else the end. That is
+/// at a main product that needs more than two pieces of each input, or room for the library to pad
+/// its result.
 size_t handover_of(const Program& program) {
+  constexpr int kAnyLargeSize = 4096;
+  constexpr double kBeyondTwoPieces = 1.25;
+  if (!program.rounds_freely()) return program.ops.size();
+  const Bindings sizes = uniform_sizes(program, kAnyLargeSize);
+  const double most = kBeyondTwoPieces * footprint(program, program.inputs, sizes);
   const auto found = std::find_if(program.ops.begin(), program.ops.end(), [&](const Op& op) {
-    return program.guard && std::holds_alternative<Matmul>(op.node) && !is_aside(op) &&
-           is_main_product(program, op);
+    return is_main_product(program, op) && !is_aside(op) &&
+           (op.in_library || footprint(program, reads(op), sizes) > most);
   });
   return static_cast<size_t>(found - program.ops.begin());
 }

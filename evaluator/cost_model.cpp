@@ -5,6 +5,7 @@
 #include "evaluator/accuracy_model.hpp"
 #include "evaluator/kernel_cost.hpp"
 #include "evaluator/timeline.hpp"
+#include "ir/dataflow.hpp"
 #include "ir/library_order.hpp"
 #include "ir/walk.hpp"
 
@@ -61,12 +62,7 @@ class Timer {
   double memory_seconds(double bytes) const { return bytes / (target_.memory_gb_per_s * 1e9); }
 
   double footprint(const std::vector<std::string>& tensors) const {
-    double total = 0;
-    for (const std::string& name : tensors) {
-      const Tensor& tensor = program_.tensor(name);
-      total += value(tensor.rows) * value(tensor.cols) * bytes(tensor.type) * tensor.layers;
-    }
-    return total;
+    return ir::footprint(program_, tensors, sizes_);
   }
 
   bool is_aligned(const std::string& tensor) const {

@@ -89,6 +89,17 @@ std::vector<size_t> Dataflow::cone(size_t op) const {
   return reached;
 }
 
+double footprint(const Program& program, const std::vector<std::string>& tensors,
+                 const Bindings& sizes) {
+  double total = 0;
+  for (const std::string& name : tensors) {
+    const Tensor& tensor = program.tensor(name);
+    total += static_cast<double>(tensor.rows.evaluate(sizes) * tensor.cols.evaluate(sizes)) *
+             bytes(tensor.type) * tensor.layers;
+  }
+  return total;
+}
+
 bool lies_in(const Program& program, const std::string& inner, const std::string& outer) {
   if (inner == outer) return true;
   const auto& window = program.tensor(inner).window;

@@ -25,6 +25,10 @@ class Dataflow {
   std::shared_ptr<const Graph> graph_;
 };
 
+/// In bytes.
+double footprint(const Program& program, const std::vector<std::string>& tensors,
+                 const Bindings& sizes);
+
 /// Whether `inner` is `outer`, or a window that lies in it.
 bool lies_in(const Program& program, const std::string& inner, const std::string& outer);
 
