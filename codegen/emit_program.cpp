@@ -15,8 +15,6 @@ using namespace ir;
 
 namespace {
 
-bool is_aside(const Op& op) { return op.stream != 0; }
-
 void declare_arguments(CudaWriter& out, const Program& program) {
   for (size_t index = 0; index < program.inputs.size(); ++index) {
     out.line("const Matrix& {} = inputs[{}];", program.inputs[index], index);
@@ -204,7 +202,7 @@ void release_inputs(CudaWriter& out, const Program& program, size_t first, bool 
 
 void emit_ops(CudaWriter& out, const Program& program, const Program& reference) {
   const Dataflow dataflow(program);
-  bool forked = any_of(program.ops, is_aside);
+  bool forked = uses_two_streams(program);
 
   bool admitted = !program.guard;
   Workspace workspace(out, program);

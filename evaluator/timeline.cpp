@@ -34,8 +34,7 @@ double finish_time(const Program& program, const std::vector<double>& seconds,
                    double survey_seconds) {
   const Dataflow dataflow(program);
   // Behind a glance, the fork to a second stream is hidden.
-  const bool forks = any_of(program.ops, [](const Op& op) { return op.stream != 0; });
-  double host = program.guard ? kGlance : forks ? kSecondStream : 0;
+  double host = program.guard ? kGlance : uses_two_streams(program) ? kSecondStream : 0;
   double gpu = 0;
   double surveyed = 0;
   std::array<double, 2> unshared{};  // Each stream's work that the other has not yet run beside.

@@ -89,6 +89,8 @@ std::vector<size_t> Dataflow::cone(size_t op) const {
   return reached;
 }
 
+bool uses_two_streams(const Program& program) { return any_of(program.ops, is_aside); }
+
 double footprint(const Program& program, const std::vector<std::string>& tensors,
                  const Bindings& sizes) {
   double total = 0;

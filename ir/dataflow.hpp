@@ -25,6 +25,10 @@ class Dataflow {
   std::shared_ptr<const Graph> graph_;
 };
 
+/// Whether it runs on the second stream.
+inline bool is_aside(const Op& op) { return op.stream != 0; }
+bool uses_two_streams(const Program& program);
+
 /// In bytes.
 double footprint(const Program& program, const std::vector<std::string>& tensors,
                  const Bindings& sizes);

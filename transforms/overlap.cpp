@@ -9,10 +9,6 @@ using namespace ir;
 
 namespace {
 
-bool uses_two_streams(const Program& program) {
-  return any_of(program.ops, [](const Op& op) { return op.stream != 0; });
-}
-
 /// An operation with all that it needs; those that need none of these; and the rest.
 struct Partition {
   std::vector<size_t> needed, beside, after;

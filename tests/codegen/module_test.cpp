@@ -79,6 +79,18 @@ TEST(Module, GivesUpSpentInputsBeforeTheLibraryTakesItsResult) {
                               "  const Matrix WX = host.allocate(Type::kF32, M, N);\n"));
 }
 
+TEST(Module, GivesUpSpentInputsBeforeAKernelOnlyIfItsPiecesAreLarge) {
+  const auto releases = [](const Lines& steps) {
+    const transforms::PlanTrace plan = mcts::lower_plainly(plan_of(steps), target());
+    return emit_core(assemble({&target(), {}, {plan}})).find("host.release(0);") !=
+           std::string::npos;
+  };
+  const std::string split = "split_precision(op=WX, type=f16)";
+  const std::string tile = "tile_blocks(op=WX, rows=64, cols=64)";
+  EXPECT_TRUE(releases({split, "concatenate_terms(op=WX)", tile}));
+  EXPECT_FALSE(releases({split, tile}));
+}
+
 TEST(Module, UnrollsALongCopyOnlyInBatches) {
   const transforms::PlanTrace plan = mcts::lower_plainly(
       plan_of({"tile_blocks(op=WX, rows=32, cols=32)", "tile_warps(kernel=WX, rows=32, cols=32)",
