@@ -171,18 +171,11 @@ void emit_op(CudaWriter& out, const Program& program, const Op& op) {
       [&](const auto&) { refuse("{} is not lowered", op.name); });
 }
 
-/// Where spent inputs are given up before the rest of the memory is taken, or else the end. That is
-/// at a main product that needs more than two pieces of each input, or room for the library to pad
-/// its result.
+/// Where spent inputs are given up before the rest of the memory is taken, or else the end. Only
+/// the self-check of a plan that rounds freely has inputs to give up.
 size_t handover_of(const Program& program) {
-  constexpr int kAnyLargeSize = 4096;
-  constexpr double kBeyondTwoPieces = 1.25;
-  if (!program.rounds_freely()) return program.ops.size();
-  const Bindings sizes = uniform_sizes(program, kAnyLargeSize);
-  const double most = kBeyondTwoPieces * footprint(program, program.inputs, sizes);
   const auto found = std::find_if(program.ops.begin(), program.ops.end(), [&](const Op& op) {
-    return is_main_product(program, op) && !is_aside(op) &&
-           (op.in_library || footprint(program, reads(op), sizes) > most);
+    return program.rounds_freely() && is_main_product(program, op) && !is_aside(op);
   });
   return static_cast<size_t>(found - program.ops.begin());
 }
@@ -220,19 +213,20 @@ void emit_ops(CudaWriter& out, const Program& program, const Program& reference)
       });
       if (forked) out.line("host.wait(1, 0);");
     }
-    if (std::holds_alternative<Kernel>(op.node)) emit_preparation(out, op);
     const auto is_made_aside = [&](size_t producer) { return is_aside(program.ops[producer]); };
     if (forked && !is_aside(op) && any_of(dataflow.producers(index), is_made_aside)) {
       out.line("host.wait(0, 1);");
       forked = false;
     }
-    if (!admitted && is_main_product(program, op)) {
-      out.line("if (!watch->admitted()) return;");
-      admitted = true;
-    }
     if (index == handover) {
       release_inputs(out, program, index, forked);
       workspace.declare_from(index, std::not_fn(is_aside));
+    }
+    if (std::holds_alternative<Kernel>(op.node)) emit_preparation(out, op);
+    // The host has done all that it can before it waits for the verdict.
+    if (!admitted && is_main_product(program, op)) {
+      out.line("if (!watch->admitted()) return;");
+      admitted = true;
     }
     is_common(program, op, reference) ? emit_common(out, op) : emit_op(out, program, op);
   }

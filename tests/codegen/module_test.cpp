@@ -70,25 +70,14 @@ TEST(Module, FencesLoadsFromARingBeforeItIsRefilled) {
   EXPECT_FALSE(fences({"use_mma(kernel=WX, loop=k, instruction=wgmma_f16)"}));
 }
 
-TEST(Module, GivesUpSpentInputsBeforeTheLibraryTakesItsResult) {
-  const transforms::PlanTrace plan = mcts::lower_plainly(
-      plan_of({"split_precision(op=WX, type=f16)", "call_library(op=WX)"}), target());
-  const std::string core = emit_core(assemble({&target(), {}, {plan}}));
-  EXPECT_THAT(core, HasSubstr("  if (!watch->admitted()) return;\n"
-                              "  host.release(0);\n"
-                              "  const Matrix WX = host.allocate(Type::kF32, M, N);\n"));
-}
-
-TEST(Module, GivesUpSpentInputsBeforeAKernelOnlyIfItsPiecesAreLarge) {
-  const auto releases = [](const Lines& steps) {
-    const transforms::PlanTrace plan = mcts::lower_plainly(plan_of(steps), target());
-    return emit_core(assemble({&target(), {}, {plan}})).find("host.release(0);") !=
-           std::string::npos;
-  };
-  const std::string split = "split_precision(op=WX, type=f16)";
-  const std::string tile = "tile_blocks(op=WX, rows=64, cols=64)";
-  EXPECT_TRUE(releases({split, "concatenate_terms(op=WX)", tile}));
-  EXPECT_FALSE(releases({split, tile}));
+TEST(Module, GivesUpSpentInputsBeforeItTakesTheMainProductsResult) {
+  for (const char* lowering : {"call_library(op=WX)", "tile_blocks(op=WX, rows=64, cols=64)"}) {
+    const transforms::PlanTrace plan =
+        mcts::lower_plainly(plan_of({"split_precision(op=WX, type=f16)", lowering}), target());
+    EXPECT_THAT(emit_core(assemble({&target(), {}, {plan}})),
+                HasSubstr("  host.release(0);\n"
+                          "  const Matrix WX = host.allocate(Type::kF32, M, N);\n"));
+  }
 }
 
 TEST(Module, UnrollsALongCopyOnlyInBatches) {
