@@ -16,6 +16,8 @@ constexpr int kBankBytes = 128;
 constexpr double kSectorBytes = 32;
 constexpr double kMemoryLatency = 800;
 constexpr double kBarrierLatency = 300;
+/// From one of a warp's loads or stores of global memory to its next, however wide they are.
+constexpr double kAccessGap = 40;
 /// The instructions that find one access's addresses and bounds.
 constexpr double kAddressing = 24;
 /// wgmma by itself, over the rate that cuBLAS keeps up through a whole product.
@@ -89,7 +91,14 @@ class Counter {
     return width * along.lanes * element_bytes(view) / touched;
   }
 
+  /// Beside a producer, the time on the pipes is counted as waiting already.
+  void wait_in_turn(const View& view, int vector, double times) {
+    if (kernel_.ring == 0)
+      work_.latency += times * kAccessGap * kernel_.elements_per_thread() / usable(view, vector);
+  }
+
   void count(const Load& load, double times) {
+    wait_in_turn(load.from, load.vector, times);
     transfer(load.from, load.vector, load.transposes ? kernel_.rows.spread : kernel_.cols.spread,
              times);
     // Loads of several layers are in flight together.
@@ -101,6 +110,7 @@ class Counter {
     const Spread along =
         is_by_columns(program_, kernel_, store.to) ? kernel_.rows.spread : kernel_.cols.spread;
     const int run = usable(store.to, 4);
+    wait_in_turn(store.to, store.staged ? run : store.vector, times);
     // L1 gathers partial loads, but each partial store travels to L2 by itself.
     const double share = store.staged
                              ? transfer(store.to, run, {run, Store::kStagedCols / run}, times)

@@ -62,6 +62,21 @@ TEST(CostModel, CountsTheRegistersOfAGuessesEstimate) {
   EXPECT_GT(guess_time(192), 1.2 * guess_time(128));
 }
 
+TEST(CostModel, PrefersWideAccessesWhereMemoryIsTheLimit) {
+  const auto split_time = [](const Lines& more) {
+    Lines steps{"split_precision(op=WX, type=f16)", "tile_blocks(op=split_X, rows=128, cols=64)",
+                "fuse_survey(kernel=split_X, input=X)",
+                "tile_warps(kernel=split_X, rows=64, cols=32)"};
+    steps.insert(steps.end(), more.begin(), more.end());
+    const transforms::PlanTrace plan = plan_of(steps);
+    const ir::Program program = program_of(plan);
+    const Forecast forecast = CostModel(target("sm_90a"), {}).forecast(program, plan.workload);
+    return forecast.ops.at(position(program, program.op("split_X"))).front() / forecast.speedup;
+  };
+  EXPECT_GT(split_time({}), 1.03 * split_time({"tile_threads(kernel=split_X, lanes=8, run=4)",
+                                               "vectorize(kernel=split_X, bytes=16)"}));
+}
+
 TEST(CostModel, SeesOneWarpCrawlThroughUnalignedRows) {
   const auto kernel_time = [](int length) {
     const Workload workload =
