@@ -184,9 +184,10 @@ std::vector<const Survey*> surveys_of(const Op& op) {
 }
 
 bool follows_library_order(const Program& program) {
-  return any_of(program.tensors, [&](const Tensor& tensor) {
-    return any_of(program.inputs,
-                  [&](const std::string& input) { return tensor.cols == ordered_length(input); });
+  return any_of(program.inputs, [&](const std::string& input) {
+    return any_of(program.tensors, [length = ordered_length(input)](const Tensor& tensor) {
+      return tensor.cols == length;
+    });
   });
 }
 
