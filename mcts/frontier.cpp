@@ -10,25 +10,15 @@ void Frontier::add(const Walk& walk, const evaluator::Sketch& sketch, uint64_t t
   entries_.push_back({std::move(path), &sketch, Rung::of(walk.program()), topic, favour});
 }
 
-void Frontier::note(Rung rung, double speedup) { best_[rung] = std::max(best_[rung], speedup); }
-
-double Frontier::bar(Rung rung) const {
-  double bar = 1;
-  for (auto later = best_.lower_bound(rung); later != best_.end(); ++later)
-    bar = std::max(bar, later->second);
-  return bar;
-}
-
 const Frontier::Entry* Frontier::rank(const evaluator::LearnedModel& model, const Tree& tree,
                                       bool afresh) {
   constexpr size_t kCapacity = 128;
-  const double best = bar({Rung::Kind{}, false});
   for (Entry& entry : entries_) {
     if (entry.worth && !afresh) continue;
     const evaluator::Belief belief = model.believe(*entry.sketch);
-    // A gain over the best of all serves most calls, and one of a fallback only the rest.
+    // A gain over the best of a build serves most calls, and one of a fallback only the rest.
     entry.worth = entry.favour * tree.emphasis(entry.topic) *
-                  (belief.improvement_over(best) +
+                  (belief.improvement_over(bar(entry.rung.top())) +
                    Rung::kFallbackShare * belief.improvement_over(bar(entry.rung)));
   }
   std::stable_sort(entries_.begin(), entries_.end(),

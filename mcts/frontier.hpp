@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "evaluator/learned_model.hpp"
 #include "mcts/rung.hpp"
 #include "mcts/tree.hpp"
@@ -22,10 +20,10 @@ class Frontier {
   };
 
   void add(const Walk& walk, const evaluator::Sketch& sketch, uint64_t topic, double favour = 1);
-  void note(Rung rung, double speedup);
+  void note(Rung rung, double speedup) { records_.note(rung, speedup); }
 
-  /// The best speedup that is known on this rung or a later one.
-  double bar(Rung rung) const;
+  /// The speedup that the rung's calls have already, from some plan or from the library.
+  double bar(Rung rung) const { return std::max(1.0, records_.covering(rung)); }
 
   /// Values every leaf, or only the new ones, and forgets the least promising. Returns the best, or
   /// null.
@@ -34,7 +32,7 @@ class Frontier {
 
  private:
   std::vector<Entry> entries_;
-  std::map<Rung, double> best_;
+  Records records_;
 };
 
 }  // namespace lora::mcts

@@ -19,4 +19,14 @@ Rung Rung::of(const ir::Program& program) {
           !any_of(program.ops, ir::has_producer)};
 }
 
+void Records::note(Rung rung, double figure) { best_[rung] = std::max(best_[rung], figure); }
+
+double Records::covering(Rung rung) const {
+  double most = 0;
+  for (const auto& [other, figure] : best_) {
+    if (other.covers(rung)) most = std::max(most, figure);
+  }
+  return most;
+}
+
 }  // namespace lora::mcts

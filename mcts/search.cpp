@@ -12,21 +12,24 @@ constexpr Seconds kTick{0.02};
 /// A profile holds the GPU, so the next waits this many times as long as it took.
 constexpr double kProfilerRest = 2;
 
+/// From one kind of plan to a good one of another is too many steps for a climb, so each kind that
+/// may win has a corner.
 std::vector<Walk> corners_of(const Space& space) {
+  const auto& [mode, scale, tokens, problem] = space.workload;
+  const bool in_fp32 = mode == transforms::kModes.front() && problem->has_guard(tokens);
   Space floats = space;
   floats.integers = false;
-  // From the library to a good kernel is too many steps for a climb.
   Space own = floats;
   own.library_main_product = false;
+  Space bold = own;
+  bold.integers = in_fp32 && scale.allows_rounding;
+  bold.must_speculate = in_fp32 && !scale.allows_rounding;
   Space portable = floats;
   portable.producers = false;
   Space plain = portable;
   plain.library_order = false;
-  Space integers = own;
-  if (space.workload.mode == transforms::kModes.front() && space.workload.scale.allows_rounding)
-    integers.integers = true;
-  return {Walk(own),   Walk(portable), Walk(integers), Walk(own),
-          Walk(plain), Walk(own),      Walk(integers)};
+  portable.must_speculate = bold.must_speculate;
+  return {Walk(own), Walk(portable), Walk(bold), Walk(own), Walk(plain), Walk(own), Walk(bold)};
 }
 
 }  // namespace
@@ -139,7 +142,7 @@ Search::Lane* Search::pick_lane() {
   const std::lock_guard lock(mutex_);
   Lane* neediest = nullptr;
   int started = 0;
-  const auto served = [](const Lane& lane) { return (lane.started + 1) / lane.share; };
+  const auto served = [](const Lane& lane) { return lane.started / lane.share; };
   for (Lane& lane : lanes_) {
     started += lane.started;
     if (!lane.exhausted && (neediest == nullptr || served(lane) < served(*neediest)))

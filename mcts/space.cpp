@@ -37,6 +37,7 @@ bool Space::wants(const ir::Program& program) const {
   // What does not round freely is as fast on any inputs, and is left to the search on unit
   // variance.
   return program.lowered() && (integers != true || has_integers(program)) &&
+         (!must_speculate || program.speculates()) &&
          program.rounds_freely() == workload.scale.allows_rounding;
 }
 

@@ -26,6 +26,7 @@ struct Space {
   bool producers = true;             ///< Whether a kernel may have a producer warp.
   bool library_order = true;         ///< Whether a product may be laid out in the library's order.
   std::optional<bool> integers{};    ///< Whether a product must be taken in integers, or must not.
+  bool must_speculate = false;
   std::shared_ptr<const Menu> menu{};
 
   /// The actions of `transformation` on `program` that lie in the space, as far as can be told

@@ -94,7 +94,7 @@ void Tree::report(const Walk& walk, const Outcome& outcome) {
   const auto elite = elites_.find(walk.family());
   if (reward > (elite != elites_.end() ? elite->second.reward : 0))
     elites_.insert_or_assign(walk.family(), Elite{walk, rung, reward});
-  leaders_[rung] = std::max(leaders_[rung], reward);
+  records_.note(rung, reward);
   best_reward_ = std::max(best_reward_, reward);
 }
 
@@ -106,10 +106,11 @@ double Tree::emphasis(uint64_t topic) const {
 const Walk* Tree::pick_elite() {
   const auto weight = [&](const auto& entry) {
     const Elite& elite = entry.second;
-    const double leader = leaders_.at(elite.rung);
-    const bool is_fallback = leader > 1 && leader < best_reward_;
-    return is_fallback ? Rung::kFallbackShare * std::pow(elite.reward / leader, kElitism)
-                       : std::pow(elite.reward / best_reward_, kElitism);
+    const double leader = records_.covering(elite.rung);
+    // Calls that no plan speeds up are left to the library.
+    if (leader <= 1) return std::pow(elite.reward / best_reward_, kElitism);
+    const bool is_fallback = leader < records_.covering(elite.rung.top());
+    return (is_fallback ? Rung::kFallbackShare : 1) * std::pow(elite.reward / leader, kElitism);
   };
   return &dice_.pick(elites_, weight).second.walk;
 }

@@ -94,7 +94,7 @@ class Tree final : public Strategy {
   std::unordered_set<uint64_t> seen_;
   std::unordered_map<uint64_t, double> emphasis_;
   std::map<std::string, Elite> elites_;
-  std::map<Rung, double> leaders_;  ///< The best reward of each.
+  Records records_;  ///< Of rewards.
   double best_reward_ = 0;
   bool guessed_ = false;  ///< Whether the rollout has met a decision that no reward speaks for.
 };

@@ -69,6 +69,18 @@ TEST_F(OneFront, KeepsTheMainProductFromTheLibraryOnRequest) {
   }
 }
 
+TEST(Records, CountOnlyPlansThatServeAllTheCallsOfARung) {
+  using enum Rung::Kind;
+  Records records;
+  records.note({kRoundsFreely, false}, 4);
+  records.note({kSpeculates, false}, 2);
+  records.note({kSpeculates, true}, 1.5);
+  EXPECT_EQ(records.covering(Rung{kSpeculates, false}.top()), 4);
+  EXPECT_EQ(records.covering({kSpeculates, false}), 2);
+  EXPECT_EQ(records.covering({kRoundsFreely, true}), 1.5);
+  EXPECT_EQ(records.covering({kOwnLongSums, false}), 0);
+}
+
 TEST(Reward, HasTheFourMilestones) {
   const Reward milestones{Reward::Kind::kMilestone, 1.2};
   EXPECT_THAT((std::vector{milestones.of(0, 1), milestones.of(1.04, 1), milestones.of(1.25, 1),

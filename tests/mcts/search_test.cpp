@@ -133,6 +133,20 @@ TEST_F(Searching, OpensWithTheBestOfAnotherCardButNeverTakesItsFigure) {
   EXPECT_EQ(running.standings().at(0).best, 1.5);
 }
 
+TEST_F(Searching, MeasuresEveryWorkloadOnceBeforeAnyTwice) {
+  const Space heavy{empty.target, {mode("fp32"), kFanInScaled}};
+  const Space light{empty.target, {mode("tf32"), kUnitVariance}};
+  CostModel model(*empty.target, {});
+  Search running({.subjects = {{heavy, {}, 8}, {light, {}, 1}},
+                  .card = empty.target,
+                  .rehearsals = 1,
+                  .max_candidates = 2},
+                 model, ladder, deadline);
+  while (running.running()) std::this_thread::sleep_for(Seconds(0.01));
+  running.stop();
+  EXPECT_EQ(running.standings().at(1).measured, 1);
+}
+
 TEST_F(Searching, PassesOnAnErrorOfItsThreads) {
   EXPECT_CALL(mock, measure).WillRepeatedly(::testing::Throw(Refusal("the disk is full")));
   EXPECT_EQ(refusal_of([&] { search(mock, 3, 20); }), "the disk is full");
