@@ -20,8 +20,7 @@ inline int64_t size_of(const Extent& extent, const Sizes& sizes) {
 class Call {
  public:
   /// Throws an error that names the argument, if one has the wrong type, device or shape.
-  Call(const Operator& op, Arguments arguments)
-      : op_(op), arguments_(std::move(arguments)), tf32_(op.type == Type::kF32 && in_tf32_mode()) {
+  Call(const Operator& op, Arguments arguments) : op_(op), arguments_(std::move(arguments)) {
     matrices_.reserve(op.inputs.size());
     for (size_t i = 0; i < op.inputs.size(); ++i)
       matrices_.push_back(take(op.inputs[i], arguments_.tensors.at(i)));
@@ -31,7 +30,6 @@ class Call {
   const Arguments& arguments() const { return arguments_; }
   const std::vector<Matrix>& matrices() const { return matrices_; }
   const Sizes& sizes() const { return sizes_; }
-  bool is_tf32() const { return tf32_; }
 
   /// A bit for each input that is left out.
   unsigned absent() const { return absent_; }
@@ -49,9 +47,9 @@ class Call {
   }
 
   bool suits(const Plan& plan) const {
-    return plan.tf32 == tf32_ && std::all_of(sizes_.begin(), sizes_.end(), [&](const auto& size) {
-             return size.second >= plan.min_size && size.second <= plan.max_size;
-           });
+    return std::all_of(sizes_.begin(), sizes_.end(), [&](const auto& size) {
+      return size.second >= plan.min_size && size.second <= plan.max_size;
+    });
   }
 
   at::Tensor run(Run steps, Watch* watch = nullptr, Setting setting = {}) const {
@@ -112,7 +110,6 @@ class Call {
 
   const Operator& op_;
   Arguments arguments_;
-  bool tf32_;
   std::vector<Matrix> matrices_;
   Sizes sizes_;
   std::optional<at::DimVector> batch_;  ///< The leading dimensions of the result.

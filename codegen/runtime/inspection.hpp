@@ -30,7 +30,7 @@ class Inspection {
 
   /// Returns whether it was started only now.
   bool start_glance() {
-    if (has_glanced()) return false;
+    if (!tasks_.empty()) return false;
     reserve_reports();
     launch(at::cuda::getCurrentCUDAStream(),
            [](const Task& task, size_t) { return task.kind == Task::Kind::kGlance; });
@@ -77,7 +77,6 @@ class Inspection {
             evidence_.squares_beyond(limit)};
   }
 
-  bool has_glanced() const { return !tasks_.empty(); }
   bool has_surveyed() const { return surveyed_; }
 
   /// The evidence, with all that it takes to judge the plan.

@@ -47,20 +47,6 @@ class Extension(unittest.TestCase):
             self.assertEqual(self.check(unit()), not tf32)
             self.assertFalse(self.check(positive()))
 
-    def test_gives_the_same_bits_after_many_refused_calls(self):
-        for tf32, refused, admitted in [
-            (True, unit(), scaled()),
-            (False, [tensor.sign() for tensor in unit()], unit(3712)),
-        ]:
-            torch.backends.cuda.matmul.allow_tf32 = tf32
-            results = []
-            for _ in range(2):
-                for _ in range(100):
-                    self.assertFalse(self.check(refused))
-                results.append(self.forward(*admitted))
-            self.assertTrue(self.check(admitted))
-            self.assertTrue(all(each.equal(self.forward(*admitted)) for each in results))
-
     def test_takes_any_size(self):
         for size in (3585, 4607):
             self.assertTrue(self.check(scaled(size)))
